@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "idx/communicator.hpp"
+#include "idx/source.hpp"
+#include "idx/storage.hpp"
+
+namespace idx {
+
+struct DatasetOptions {
+  /// How many threads a read, or a view stream, may keep busy. With 1, a read starts none.
+  int threads = 1;
+  /// For the decoded blocks that neighbouring bricks share. Plain reads always go to storage.
+  std::uint64_t cache_bytes = std::uint64_t{256} << 20;
+  std::shared_ptr<Storage> storage = posix_storage();
+};
+
+struct VerifyReport {
+  /// A line for each damaged thing. Empty if the dataset is sound.
+  std::vector<std::string> damage;
+  /// What is no damage but worth knowing: offline steps, never-written blocks, blocks without a checksum.
+  std::vector<std::string> warnings;
+  std::int64_t blocks = 0;
+  std::uint64_t stored_bytes = 0;
+};
+
+/// A dataset in files.
+class Dataset final : public Source {
+ public:
+  /// Opens the header at `path`. Throws if it is absent, damaged or of a kind that libidx does not read.
+  explicit Dataset(const std::string& path, DatasetOptions options = {});
+  ~Dataset() override;
+  Dataset(const Dataset&) = delete;
+  Dataset& operator=(const Dataset&) = delete;
+
+  Description describe() override;
+  StepSummary describe_step(std::int64_t step, const std::string& field) override;
+  ReadReport read(const ReadRequest& request, std::span<std::byte> destination) override;
+  FindResult find(const FindRequest& request) override;
+  std::unique_ptr<ViewStream> open_view_stream() override;
+
+  /// plan_view with the step's range pyramid and its current generation.
+  ViewPlan plan(const View& view);
+
+  /// Reads one brick of a plan, on the calling thread and through the block cache. Never-written and damaged
+  /// samples show in the brick's state. Throws ErrorCode::stale if the step no longer has `generation`.
+  Brick read_brick(const std::string& field, std::int64_t step, Generation generation, const Lattice& samples);
+
+  /// The size of the step's files. For other writers' datasets this looks at each of them.
+  std::uint64_t stored_bytes(std::int64_t step);
+
+  /// Collective. Checks every stored byte, shared out among the ranks, and gives each the whole report.
+  /// `progress` gets the fraction that is done.
+  VerifyReport verify(Communicator& communicator, const std::function<void(double)>& progress = {});
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace idx

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "idx/description.hpp"
+#include "idx/error.hpp"
+#include "idx/find.hpp"
+#include "idx/read.hpp"
+#include "idx/view.hpp"
+
+namespace idx {
+
+/// The bricks of a view's field and step that the client holds already. They are not sent again, provided that
+/// the step still has this generation.
+struct HeldBricks {
+  Generation generation = 0;
+  std::vector<Lattice> bricks{};
+};
+
+struct ViewDone {};
+
+/// A view gives its plan, then its bricks, each after its parent, then ViewDone. An Error ends that view alone.
+struct ViewEvent {
+  std::uint64_t view_id = 0;
+  std::variant<ViewPlan, Brick, ViewDone, Error> content;
+  std::uint64_t transferred_bytes = 0;  ///< What it took on the network, or in memory for a local dataset.
+};
+
+/// A flow of bricks for a view that keeps changing. Its producer works only a little ahead of `next`.
+class ViewStream {
+ public:
+  virtual ~ViewStream() = default;
+
+  /// Replaces the view, and returns the id that its events carry; ids rise. Never waits. Any thread may call it.
+  virtual std::uint64_t update(const View& view, const HeldBricks& held) = 0;
+
+  /// Waits for an event of the latest view. Gives nothing once the stream is closed, and throws if the connection
+  /// is lost. One thread at a time.
+  virtual std::optional<ViewEvent> next() = 0;
+
+  /// Stops the work and wakes `next`. Any thread may call it.
+  virtual void close() = 0;
+};
+
+/// A dataset, wherever it lives. Calls may wait for a disk or a network, may come from several threads at once,
+/// and throw idx::Error.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  /// As of now: a running simulation's new steps appear.
+  virtual Description describe() = 0;
+
+  /// The state and the statistics of a step, for one field or, if `field` is empty, for all.
+  virtual StepSummary describe_step(std::int64_t step, const std::string& field) = 0;
+
+  /// Fills `destination`, which has result_bytes(request) bytes: x fastest, components interleaved.
+  virtual ReadReport read(const ReadRequest& request, std::span<std::byte> destination) = 0;
+
+  virtual FindResult find(const FindRequest& request) = 0;
+
+  /// The stream must not outlive this source.
+  virtual std::unique_ptr<ViewStream> open_view_stream() = 0;
+};
+
+}  // namespace idx

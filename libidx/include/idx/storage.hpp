@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace idx {
+
+/// An open file. Reads and writes may come from several threads. The destructor closes it and ignores errors.
+class File {
+ public:
+  virtual ~File() = default;
+
+  /// These return the number of bytes moved, which may be fewer than asked for. A read gives 0 only at the end.
+  virtual std::size_t read(std::uint64_t offset, std::span<std::byte> bytes) = 0;
+  virtual std::size_t write(std::uint64_t offset, std::span<const std::byte> bytes) = 0;
+
+  virtual std::uint64_t size() = 0;
+  virtual void sync() = 0;
+  /// Takes an exclusive lock that ends with this object or its process. False if someone else has it; true also
+  /// where the file system has no locks.
+  virtual bool try_lock() = 0;
+  /// Network file systems report failed writes as late as this.
+  virtual void close() = 0;
+};
+
+enum class FileMode : std::uint8_t {
+  read,
+  create,  ///< For writing. Fails if the file exists.
+  update,  ///< For reading and writing. Creates the file if it is absent.
+};
+
+enum class FileKind : std::uint8_t { absent, file, directory, link };
+
+struct FileStatus {
+  FileKind kind = FileKind::absent;
+  std::uint64_t size = 0;
+  std::int64_t modified_ns = 0;
+};
+
+struct DirectoryEntry {
+  std::string name;
+  FileKind kind = FileKind::absent;  ///< Links are not followed.
+};
+
+/// All that libidx asks of a file system. Failures throw idx::Error with the path in the message:
+/// ErrorCode::not_found, ErrorCode::already_exists or ErrorCode::io.
+class Storage {
+ public:
+  virtual ~Storage() = default;
+
+  virtual std::unique_ptr<File> open(const std::string& path, FileMode mode) = 0;
+  /// Follows links.
+  virtual FileStatus status(const std::string& path) = 0;
+  virtual std::vector<DirectoryEntry> list(const std::string& directory) = 0;
+  /// Does nothing if the directory exists. Its parent must.
+  virtual void make_directory(const std::string& path) = 0;
+  /// Atomic. Replaces a file at `to`.
+  virtual void rename(const std::string& from, const std::string& to) = 0;
+  /// Removes a file, a link or an empty directory.
+  virtual void remove(const std::string& path) = 0;
+  /// Makes the directory's entries survive a power cut.
+  virtual void sync_directory(const std::string& path) = 0;
+};
+
+/// The operating system's files.
+std::shared_ptr<Storage> posix_storage();
+
+}  // namespace idx

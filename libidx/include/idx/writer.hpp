@@ -1,0 +1,144 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <ranges>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "idx/box.hpp"
+#include "idx/communicator.hpp"
+#include "idx/description.hpp"
+#include "idx/field.hpp"
+#include "idx/geometry.hpp"
+#include "idx/options.hpp"
+#include "idx/storage.hpp"
+
+namespace idx {
+
+/// What a writer does about a dataset that is there already.
+enum class OnExisting : std::uint8_t {
+  error,
+  append,   ///< Add steps to it. Its size must be the writer's, and its geometry stays.
+  replace,  ///< Drop it, once the first new step is safely on disk.
+};
+
+struct WriterSetup {
+  Index3 size{};  ///< Of the whole grid. For 2D data, z is 1.
+  std::vector<Field> fields{};
+  Geometry geometry{};
+  OnExisting existing = OnExisting::error;
+  Options options{};
+  std::shared_ptr<Storage> storage = posix_storage();
+};
+
+struct StepSetup {
+  std::optional<double> time{};  ///< Physical time.
+  bool overwrite = false;        ///< Allows replacing a step that has this number.
+  std::map<std::string, std::string> attributes{};
+};
+
+/// How a patch lies in the caller's memory.
+struct MemoryLayout {
+  Index3 ghosts_below{};  ///< Layers of samples in front of the patch, which are not written.
+  Index3 ghosts_above{};
+  bool z_fastest = false;            ///< As in the C array a[x][y][z]. Otherwise x runs fastest.
+  bool separate_components = false;  ///< A whole array for each component, one after another.
+};
+
+/// The layout of an array with `layers` ghost cells on each of its six sides.
+inline MemoryLayout with_ghosts(std::int64_t layers) {
+  return {.ghosts_below = {layers, layers, layers}, .ghosts_above = {layers, layers, layers}};
+}
+
+/// The same on every rank.
+struct CommitReport {
+  Generation generation = 0;
+  std::uint64_t sample_bytes = 0;
+  std::uint64_t stored_bytes = 0;
+  std::int64_t files = 0;
+};
+
+class Step;
+
+/// Writes one dataset from many ranks. Collective calls take the same arguments on all ranks, and either succeed
+/// on all or throw the same idx::Error on all. After an error the writer can go on with another step.
+class Writer {
+ public:
+  /// Collective. `path` is the header, NAME.idx; the data goes into the directory NAME beside it. The dataset
+  /// appears with its first step. Throws ErrorCode::busy while another writer has it.
+  Writer(const std::string& path, WriterSetup setup, std::shared_ptr<Communicator> communicator = single_process());
+  /// Does not finish an uncommitted step.
+  ~Writer();
+  Writer(Writer&&) noexcept;
+  Writer& operator=(Writer&&) noexcept;
+
+  /// Collective. Declares one more field. In the steps that do not hold it, it reads as never written.
+  void add_field(const Field& field);
+
+  /// Local. The committed steps, in rising order.
+  const std::vector<StepEntry>& steps() const;
+
+  /// Collective. Step numbers run from 0 to 2^31 - 1. The step must not outlive the writer.
+  Step begin_step(std::int64_t number, StepSetup setup = {});
+
+  /// Collective. Removes those of the steps first, first + stride, ... up to and including `last` that exist, and
+  /// returns their numbers.
+  std::vector<std::int64_t> remove_steps(std::int64_t first, std::int64_t last, std::int64_t stride = 1);
+
+ private:
+  friend class Step;
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+/// One output time being written. Dropping it without a commit leaves no trace.
+class Step {
+ public:
+  ~Step();
+  Step(Step&&) noexcept;
+  Step& operator=(Step&&) noexcept;
+
+  /// Local. Hands over the samples of `box`, any number of times. Nothing is copied: `values` is borrowed until
+  /// commit returns. A mistake does not throw here, where the other ranks would miss it, but in commit.
+  template <std::ranges::contiguous_range Values>
+    requires std::ranges::borrowed_range<Values>
+  void put(const std::string& field, const Box& box, Values&& values, const MemoryLayout& layout = {}) {
+    put_bytes(field, box, scalar_type_of<std::ranges::range_value_t<Values>>(), std::as_bytes(std::span(values)),
+              layout);
+  }
+
+  /// Local. The same, but the step takes the vector over.
+  template <class T>
+  void put(const std::string& field, const Box& box, std::vector<T>&& values, const MemoryLayout& layout = {}) {
+    auto owned = std::make_shared<const std::vector<T>>(std::move(values));
+    put(field, box, *owned, layout);
+    keep(std::move(owned));
+  }
+
+  /// Local. The same for a type that is known only at run time.
+  void put_bytes(const std::string& field, const Box& box, ScalarType type, std::span<const std::byte> bytes,
+                 const MemoryLayout& layout = {});
+
+  /// Collective. Writes and publishes the step. Each field that any rank put must cover the grid exactly once.
+  /// Whatever fails, also a node or the power, the step is whole or absent afterwards.
+  CommitReport commit();
+
+ private:
+  friend class Writer;
+  struct Impl;
+  explicit Step(std::unique_ptr<Impl> impl);
+  void keep(std::shared_ptr<const void> memory);
+
+  std::unique_ptr<Impl> impl_;
+};
+
+/// Writer::remove_steps for a dataset that no writer has open.
+std::vector<std::int64_t> remove_steps(const std::string& path, std::int64_t first, std::int64_t last,
+                                       std::int64_t stride = 1, std::shared_ptr<Storage> storage = posix_storage());
+
+}  // namespace idx

@@ -1,0 +1,7 @@
+#include "idx/version.hpp"
+
+namespace idx {
+
+std::string_view version() { return IDX_VERSION; }
+
+}  // namespace idx

@@ -1,0 +1,52 @@
+# The development environment. ./run creates it and drops the lines marked [linux] on other systems.
+name: libidx
+channels:
+  - conda-forge
+dependencies:
+  # Build
+  - c-compiler=2.0
+  - cxx-compiler=2.0
+  - gcc=15.3  # [linux]
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  - pkg-config=0.29
+  # libidx
+  - openmpi=5.0
+  - lz4-c=1.10
+  - libdeflate=1.25
+  - zfp=1.0
+  - xxhash=0.8
+  - nlohmann_json=3.12
+  - cli11=2.7
+  # Protocol and server
+  - libgrpc=1.83
+  - libprotobuf=7.35
+  - zstd=1.5
+  - spdlog=1.17
+  # Viewer
+  - qt6-main=6.12
+  - vtk-base=9.7
+  - libgl-devel=1.7  # [linux]
+  - libopengl-devel=1.7  # [linux]
+  - mesalib=26.2  # [linux]
+  # find_package(VTK) looks for these whichever components are asked for
+  - vtk-io-ffmpeg=9.7
+  - libboost-headers=1.90
+  - eigen=5.0
+  - expat=2.8
+  - zlib=1.3
+  - liblzma-devel=5.8
+  - tbb-devel=2023.1
+  # Tests and lint
+  - python=3.12
+  - numpy=2.5
+  - pytest=9.1
+  - ruff=0.16
+  - mypy=1.20
+  - clang-tools=22.1
+  - clang-22=22.1  # the built-in headers that clang-tidy needs
+  - clang-format=22.1
+  - pip
+  - pip:
+      - OpenVisusNoGui==2.2.149
