@@ -1,0 +1,8 @@
+target_sources(idx PRIVATE
+  brick_tree.cpp
+  camera.cpp
+  check_view.cpp
+  frustum.cpp
+  planner.cpp
+  read_cost.cpp
+  space.cpp)

@@ -1,0 +1,150 @@
+#include "view/brick_tree.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/arithmetic.hpp"
+#include "view/read_cost.hpp"
+#include "view/space.hpp"
+
+namespace idx {
+namespace {
+
+struct Shape {
+  std::int64_t cells;  ///< The most in a brick, on each axis.
+  int doublings;       ///< Of the strides, from one depth to the one above. A brick has about 2^doublings children.
+};
+
+constexpr Shape volume_shape{.cells = 32, .doublings = 3};
+constexpr Shape slice_shape{.cells = 128, .doublings = 2};
+
+/// Strides may stray from the template's until a read takes this many samples for each that it wants.
+constexpr double most_amplification = 4;
+
+Box plane_of(Box box, const std::optional<AxisSlice>& slice) {
+  if (slice) {
+    box.lo[slice->axis] = slice->index;
+    box.hi[slice->axis] = slice->index + 1;
+  }
+  return box;
+}
+
+Lattice doubled(const Box& box, Index3 stride, int axis) {
+  stride[axis] *= 2;
+  return lattice_in(box, stride);
+}
+
+/// Drops every other sample along one axis: the one on which samples are physically closest, if the template allows
+/// it. Only axes with two samples or more take part, so the result is never empty, wherever the box starts.
+Lattice coarsen(const Description& description, const Box& box, const Lattice& samples) {
+  const Vector3 size = drawn_bounds(description, description.box, std::nullopt).size();
+  const auto gap = [&](int axis) {
+    return size[axis] / static_cast<double>(description.box.size()[axis]) * static_cast<double>(samples.stride[axis]);
+  };
+  const auto level_needed = [&](int axis) {
+    Index3 stride = description.bits.extent();
+    stride[axis] = samples.stride[axis];
+    return description.bits.level_for(stride);
+  };
+  std::vector<int> axes;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (samples.count[axis] > 1) axes.push_back(axis);
+  }
+  // The template's own choice comes first, and keeps its place against gaps that are smaller only by rounding.
+  std::ranges::stable_sort(axes, std::greater{}, level_needed);
+  int closest = axes.front();
+  for (const int axis : axes) {
+    if (gap(axis) < 0.999 * gap(closest)) closest = axis;
+  }
+  const Lattice even = doubled(box, samples.stride, closest);
+  return read_amplification(description, even) <= most_amplification ? even
+                                                                     : doubled(box, samples.stride, axes.front());
+}
+
+/// The ends of the pieces into which a depth cuts `region` along one axis. No cut falls on the first or the last
+/// sample, where it would make a brick without a cell.
+std::vector<std::int64_t> cuts(const Box& region, const Box& sampled, std::int64_t span, int axis) {
+  const std::int64_t after = std::max(region.lo[axis], sampled.lo[axis]);
+  const std::int64_t before = std::min(region.hi[axis], sampled.hi[axis] - 1);
+  std::vector<std::int64_t> ends{region.lo[axis]};
+  for (std::int64_t cut = round_up(after + 1, span); cut < before; cut += span) ends.push_back(cut);
+  ends.push_back(region.hi[axis]);
+  return ends;
+}
+
+}  // namespace
+
+BrickTree::BrickTree(const Description& description, const std::optional<AxisSlice>& slice)
+    : description_(description), slice_(slice), box_(plane_of(description.box, slice)) {
+  const Shape shape = slice ? slice_shape : volume_shape;
+  const auto fits_one_brick = [&](const Lattice& samples) {
+    return std::ranges::max(samples.count) <= shape.cells + 1;
+  };
+  const auto add_depth = [&](Lattice samples) {
+    const Index3& stride = samples.stride;
+    if (slice) samples.first[slice->axis] = plane_for(samples);
+    depths_.push_back({samples, {shape.cells * stride[0], shape.cells * stride[1], shape.cells * stride[2]}});
+  };
+  Lattice samples = lattice_in(box_);
+  add_depth(samples);
+  while (!fits_one_brick(samples)) {
+    for (int i = 0; i < shape.doublings && !fits_one_brick(samples); ++i) samples = coarsen(description, box_, samples);
+    add_depth(samples);
+  }
+  std::ranges::reverse(depths_);
+}
+
+/// The plane nearest to the slice's that needs no finer level than the samples do within it.
+std::int64_t BrickTree::plane_for(const Lattice& samples) const {
+  const auto [axis, index] = *slice_;
+  Lattice at_zero = samples;
+  at_zero.first[axis] = 0;
+  Index3 stride{1, 1, 1};
+  stride[axis] = description_.bits.stride(finest_level_in(description_.bits, at_zero))[axis];
+  // At full resolution a plane next door would save at most half of the reading, and double what is sent.
+  if (samples.stride == Index3{1, 1, 1} && stride[axis] <= 2) return index;
+  while (lattice_in(description_.box, stride).empty()) stride[axis] /= 2;
+  const Box planes = lattice_in(description_.box, stride).bounds();
+  return std::clamp(round_up(index - stride[axis] / 2, stride[axis]), planes.lo[axis], planes.hi[axis] - 1);
+}
+
+PlannedBrick BrickTree::brick(const Box& region, const Depth& depth) const {
+  Box reach = region;
+  for (std::int64_t& end : reach.hi) ++end;
+  if (slice_) {
+    reach.lo[slice_->axis] = description_.box.lo[slice_->axis];
+    reach.hi[slice_->axis] = description_.box.hi[slice_->axis];
+  }
+  const Lattice samples = intersect(depth.samples, reach);
+  return {.samples = samples, .region = region, .level = finest_level_in(description_.bits, samples)};
+}
+
+PlannedBrick BrickTree::root() const { return brick(box_, depths_.front()); }
+
+std::vector<PlannedBrick> BrickTree::bricks_in(const Box& region, int depth) const {
+  const Depth& layer = depths_[depth];
+  std::array<std::vector<std::int64_t>, 3> ends;
+  for (int axis = 0; axis < 3; ++axis) ends[axis] = cuts(region, layer.samples.bounds(), layer.span[axis], axis);
+  const auto& [xs, ys, zs] = ends;
+  std::vector<PlannedBrick> bricks;
+  for (std::size_t z = 1; z < zs.size(); ++z) {
+    for (std::size_t y = 1; y < ys.size(); ++y) {
+      for (std::size_t x = 1; x < xs.size(); ++x) {
+        bricks.push_back(brick({{xs[x - 1], ys[y - 1], zs[z - 1]}, {xs[x], ys[y], zs[z]}}, layer));
+      }
+    }
+  }
+  return bricks;
+}
+
+bool BrickTree::off_plane(const PlannedBrick& brick) const {
+  return slice_ && brick.samples.first[slice_->axis] != slice_->index;
+}
+
+PlannedBrick BrickTree::on_plane(PlannedBrick brick) const {
+  brick.samples.first[slice_->axis] = slice_->index;
+  brick.level = finest_level_in(description_.bits, brick.samples);
+  return brick;
+}
+
+}  // namespace idx

@@ -1,0 +1,87 @@
+#include "view/check_view.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "core/text.hpp"
+#include "idx/error.hpp"
+#include "view/space.hpp"
+
+namespace idx {
+namespace {
+
+constexpr int most_pixels_per_side = 32768;
+
+/// Squares and sums of coordinates up to this stay finite.
+constexpr double largest_coordinate = 1e150;
+
+/// The sine of the smallest angle between the up vector and the line of sight that still fixes the picture's roll.
+constexpr double least_sine = 1e-9;
+
+[[noreturn]] void refuse(const std::string& reason) { throw Error(ErrorCode::invalid_argument, reason); }
+
+bool usable(double value) { return std::abs(value) <= largest_coordinate; }
+
+void check_camera(const Camera& camera) {
+  for (const Vector3& vector : {camera.position, camera.focal_point, camera.up}) {
+    if (!std::ranges::all_of(vector, usable)) {
+      refuse("the camera's position, focal point and up vector must be finite, and at most " +
+             real_text(largest_coordinate));
+    }
+  }
+  if (camera.position == camera.focal_point) refuse("the camera stands on its focal point; move one of them");
+  const double sine = length(cross(normalized(camera.focal_point - camera.position), normalized(camera.up)));
+  if (!(sine >= least_sine)) refuse("the camera's up vector is zero or lies along its line of sight; choose another");
+  if (camera.parallel && !(camera.parallel_scale > 0 && usable(camera.parallel_scale))) {
+    refuse("the camera's parallel scale is " + real_text(camera.parallel_scale) + "; it must be positive and finite");
+  }
+  if (!camera.parallel && !(camera.view_angle > 0 && camera.view_angle < 180)) {
+    refuse("the camera's view angle is " + real_text(camera.view_angle) + "; choose one between 0 and 180 degrees");
+  }
+}
+
+void check_picture(const View& view) {
+  if (std::min(view.width, view.height) < 1 || std::max(view.width, view.height) > most_pixels_per_side) {
+    refuse("the viewport is " + std::to_string(view.width) + "x" + std::to_string(view.height) +
+           "; each side must have 1 to " + std::to_string(most_pixels_per_side) + " pixels");
+  }
+  if (!(view.pixel_error > 0 && std::isfinite(view.pixel_error))) {
+    refuse("the pixel error is " + real_text(view.pixel_error) + "; it must be positive and finite");
+  }
+}
+
+void check_values(const Field& field, const View& view) {
+  if (view.component < value_or_magnitude || view.component >= field.components) {
+    refuse("the field " + in_quotes(field.name) + " has no component " + std::to_string(view.component) +
+           "; choose one from 0 to " + std::to_string(field.components - 1));
+  }
+  if (view.visible_values && (std::isnan(view.visible_values->min) || std::isnan(view.visible_values->max))) {
+    refuse("the range of visible values has a NaN at one end; give two numbers");
+  }
+}
+
+}  // namespace
+
+void check_shape(const Description& description, const std::optional<AxisSlice>& slice) {
+  const Box& box = description.box;
+  if (box.empty()) refuse("the dataset's box " + to_string(box) + " holds no sample to show");
+  if (!slice) return;
+  const int axis = slice->axis;
+  if (axis < 0 || axis > 2) refuse("there is no axis " + std::to_string(axis) + "; choose 0 (x), 1 (y) or 2 (z)");
+  if (slice->index < box.lo[axis] || slice->index >= box.hi[axis]) {
+    refuse(std::string("the slice ") + "xyz"[axis] + " = " + std::to_string(slice->index) +
+           " lies outside the data; choose one from " + std::to_string(box.lo[axis]) + " to " +
+           std::to_string(box.hi[axis] - 1));
+  }
+}
+
+void check_view(const Description& description, const View& view) {
+  const Field& field = description.field(view.field);
+  description.step(view.step);
+  check_shape(description, view.slice);
+  check_values(field, view);
+  check_picture(view);
+  check_camera(view.camera);
+}
+
+}  // namespace idx
