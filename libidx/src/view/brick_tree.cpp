@@ -12,11 +12,15 @@ namespace {
 
 struct Shape {
   std::int64_t cells;  ///< The most in a brick, on each axis.
-  int doublings;       ///< Of the strides, from one depth to the one above. A brick has about 2^doublings children.
+  int most_doublings;  ///< Of the strides, from one depth to the one above. Each doubles the number of children.
 };
 
-constexpr Shape volume_shape{.cells = 32, .doublings = 3};
-constexpr Shape slice_shape{.cells = 128, .doublings = 2};
+constexpr Shape volume_shape{.cells = 32, .most_doublings = 4};
+constexpr Shape slice_shape{.cells = 128, .most_doublings = 3};
+constexpr int least_doublings = 2;
+
+/// Gaps that differ by less than this factor count as equal.
+constexpr double same_gap = 1.001;
 
 /// Strides may stray from the template's until a read takes this many samples for each that it wants.
 constexpr double most_amplification = 4;
@@ -34,13 +38,24 @@ Lattice doubled(const Box& box, Index3 stride, int axis) {
   return lattice_in(box, stride);
 }
 
+double mean_gap(const Description& description, const Lattice& samples, int axis) {
+  const double size = drawn_bounds(description, description.box, std::nullopt).size()[axis];
+  return size / static_cast<double>(description.box.size()[axis]) * static_cast<double>(samples.stride[axis]);
+}
+
+/// What the screen error grows with: the widest gap that a finer depth can narrow.
+double coarseness(const Description& description, const Lattice& samples) {
+  double widest = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (samples.stride[axis] > 1) widest = std::max(widest, mean_gap(description, samples, axis));
+  }
+  return widest;
+}
+
 /// Drops every other sample along one axis: the one on which samples are physically closest, if the template allows
 /// it. Only axes with two samples or more take part, so the result is never empty, wherever the box starts.
 Lattice coarsen(const Description& description, const Box& box, const Lattice& samples) {
-  const Vector3 size = drawn_bounds(description, description.box, std::nullopt).size();
-  const auto gap = [&](int axis) {
-    return size[axis] / static_cast<double>(description.box.size()[axis]) * static_cast<double>(samples.stride[axis]);
-  };
+  const auto gap = [&](int axis) { return mean_gap(description, samples, axis); };
   const auto level_needed = [&](int axis) {
     Index3 stride = description.bits.extent();
     stride[axis] = samples.stride[axis];
@@ -54,11 +69,25 @@ Lattice coarsen(const Description& description, const Box& box, const Lattice& s
   std::ranges::stable_sort(axes, std::greater{}, level_needed);
   int closest = axes.front();
   for (const int axis : axes) {
-    if (gap(axis) < 0.999 * gap(closest)) closest = axis;
+    if (same_gap * gap(axis) < gap(closest)) closest = axis;
   }
   const Lattice even = doubled(box, samples.stride, closest);
   return read_amplification(description, even) <= most_amplification ? even
                                                                      : doubled(box, samples.stride, axes.front());
+}
+
+bool fits_one_brick(const Lattice& samples, const Shape& shape) {
+  return std::ranges::max(samples.count) <= shape.cells + 1;
+}
+
+/// The samples of the depth above: as few as its coarseness allows. On an even grid that doubles each stride once.
+Lattice one_depth_up(const Description& description, const Box& box, Lattice samples, const Shape& shape) {
+  for (int done = 0; done < shape.most_doublings && !fits_one_brick(samples, shape); ++done) {
+    const Lattice fewer = coarsen(description, box, samples);
+    if (done >= least_doublings && coarseness(description, fewer) > same_gap * coarseness(description, samples)) break;
+    samples = fewer;
+  }
+  return samples;
 }
 
 /// The ends of the pieces into which a depth cuts `region` along one axis. No cut falls on the first or the last
@@ -77,9 +106,6 @@ std::vector<std::int64_t> cuts(const Box& region, const Box& sampled, std::int64
 BrickTree::BrickTree(const Description& description, const std::optional<AxisSlice>& slice)
     : description_(description), slice_(slice), box_(plane_of(description.box, slice)) {
   const Shape shape = slice ? slice_shape : volume_shape;
-  const auto fits_one_brick = [&](const Lattice& samples) {
-    return std::ranges::max(samples.count) <= shape.cells + 1;
-  };
   const auto add_depth = [&](Lattice samples) {
     const Index3& stride = samples.stride;
     if (slice) samples.first[slice->axis] = plane_for(samples);
@@ -87,8 +113,8 @@ BrickTree::BrickTree(const Description& description, const std::optional<AxisSli
   };
   Lattice samples = lattice_in(box_);
   add_depth(samples);
-  while (!fits_one_brick(samples)) {
-    for (int i = 0; i < shape.doublings && !fits_one_brick(samples); ++i) samples = coarsen(description, box_, samples);
+  while (!fits_one_brick(samples, shape)) {
+    samples = one_depth_up(description, box_, samples, shape);
     add_depth(samples);
   }
   std::ranges::reverse(depths_);

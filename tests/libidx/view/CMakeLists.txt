@@ -1,0 +1,2 @@
+idx_add_test(view_planner SOURCES view_model.cpp)
+idx_add_test(view_properties SOURCES view_model.cpp)
