@@ -1,0 +1,18 @@
+# What the programs share. It has no MPI, so that the viewer needs none.
+add_library(idx_command STATIC
+  command/arguments.cpp
+  command/find.cpp
+  command/info.cpp
+  command/json.cpp
+  command/output.cpp
+  command/pending_file.cpp
+  command/pieces.cpp
+  command/program.cpp
+  command/read.cpp
+  command/source_commands.cpp
+  command/survey.cpp)
+target_include_directories(idx_command PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(idx_command PUBLIC idx::idx CLI11::CLI11 PRIVATE nlohmann_json::nlohmann_json)
+# These are nearly all templates of CLI11 and nlohmann, which take longer to optimize than they ever run.
+set_source_files_properties(command/json.cpp command/program.cpp command/source_commands.cpp
+  PROPERTIES COMPILE_OPTIONS -O1)

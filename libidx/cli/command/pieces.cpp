@@ -1,0 +1,56 @@
+#include "command/pieces.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace idx::command {
+
+Index3 piece_shape(const Index3& count, std::int64_t most_samples) {
+  Index3 shape = count;
+  for (std::int64_t least = 64; least >= 1; least /= 2) {
+    for (int axis = 2; axis >= 0; --axis) {
+      const std::int64_t fitting = most_samples / (Box{{}, shape}.volume() / shape[axis]);
+      if (fitting >= shape[axis]) return shape;
+      const auto aligned = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(fitting)));
+      shape[axis] = std::min(shape[axis], std::max(least, aligned));
+    }
+  }
+  return shape;
+}
+
+void for_each_piece(const Lattice& whole, const Index3& shape, const std::function<void(const Box&)>& visit) {
+  const Index3& count = whole.count;
+  const auto next_cut = [&](int axis, std::int64_t start) {
+    if (shape[axis] == count[axis]) return count[axis];
+    const std::int64_t remainder = (whole.first[axis] / whole.stride[axis] + start) % shape[axis];
+    return std::min(count[axis], start + (remainder < 0 ? -remainder : shape[axis] - remainder));
+  };
+  for (std::int64_t z = 0; z < count[2]; z = next_cut(2, z)) {
+    for (std::int64_t y = 0; y < count[1]; y = next_cut(1, y)) {
+      for (std::int64_t x = 0; x < count[0]; x = next_cut(0, x)) {
+        visit({{x, y, z}, {next_cut(0, x), next_cut(1, y), next_cut(2, z)}});
+      }
+    }
+  }
+}
+
+Lattice part_of(const Lattice& whole, const Box& piece) {
+  Lattice part{whole.first, whole.stride, piece.size()};
+  for (int axis = 0; axis < 3; ++axis) part.first[axis] += piece.lo[axis] * whole.stride[axis];
+  return part;
+}
+
+void for_each_run(const Index3& count, const Box& piece,
+                  const std::function<void(std::int64_t, std::int64_t, std::int64_t)>& visit) {
+  const Index3 size = piece.size();
+  std::int64_t length = size[0];
+  if (size[0] == count[0]) length *= size[1] == count[1] ? size[1] * size[2] : size[1];
+  const std::int64_t volume = piece.volume();
+  for (std::int64_t done = 0; done < volume; done += length) {
+    const std::int64_t y = piece.lo[1] + done / size[0] % size[1];
+    const std::int64_t z = piece.lo[2] + done / size[0] / size[1];
+    visit((z * count[1] + y) * count[0] + piece.lo[0], done, length);
+  }
+}
+
+}  // namespace idx::command

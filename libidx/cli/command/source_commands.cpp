@@ -1,0 +1,130 @@
+#include "command/source_commands.hpp"
+
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <limits>
+#include <map>
+
+#include "command/arguments.hpp"
+#include "command/find.hpp"
+#include "command/info.hpp"
+#include "command/read.hpp"
+
+namespace idx::command {
+namespace {
+
+std::string examples(const SourceArgument& source, const std::string& command, const std::vector<std::string>& tails) {
+  std::string text;
+  for (const std::string& tail : tails) {
+    text.append(source.example_program).append(" ").append(command).append(" run.idx ").append(tail).append("\n");
+  }
+  return text;
+}
+
+/// An option whose text `take` interprets.
+CLI::Option* add_parsed(CLI::App& command, const std::string& name, const std::string& form, const std::string& help,
+                        const std::function<void(const std::string&)>& take) {
+  return command.add_option_function<std::string>(name, take, help)->type_name(form);
+}
+
+/// An option that takes one of the words in `choices`.
+template <class Choice>
+void add_choice(CLI::App& command, const std::string& name, Choice& target,
+                const std::map<std::string, Choice>& choices, const std::string& help) {
+  add_parsed(command, name, "WORD", help, [&target, choices](const std::string& word) {
+    target = choices.at(word);
+  })->check(CLI::IsMember(choices));
+}
+
+void add_region_options(CLI::App& command, ReadArguments& arguments) {
+  add_parsed(command, "--box", "X0,Y0,Z0,X1,Y1,Z1", "The samples with X0 <= x < X1, and so on; the default is all",
+             [&](const std::string& text) { arguments.box = parse_box("--box", text); });
+  auto* level = command.add_option("--level", arguments.level, "The samples of levels 0 to L")->type_name("L");
+  add_parsed(command, "--stride", "SX,SY,SZ", "The samples whose coordinates are multiples of these",
+             [&](const std::string& text) { arguments.stride = parse_index3("--stride", text); })
+      ->excludes(level);
+}
+
+void add_questions(CLI::App& command, FindRequest& request) {
+  auto* questions = command.add_option_group("Question");
+  questions->set_help_flag();
+  const auto add_flag = [&](const std::string& name, FindKind kind, const std::string& help) {
+    questions->add_flag_callback(name, [&request, kind] { request.kind = kind; }, help);
+  };
+  const auto add_threshold = [&](const std::string& name, FindKind kind, const std::string& help) {
+    const auto take = [&request, name, kind](double threshold) {
+      if (std::isnan(threshold)) throw UsageError(name + " takes a number; find NaNs with --nan");
+      request.kind = kind;
+      request.threshold = threshold;
+    };
+    questions->add_option_function<double>(name, take, help)->type_name("V");
+  };
+  add_flag("--max", FindKind::max, "The largest value of each step, the largest of all first");
+  add_flag("--min", FindKind::min, "The smallest value of each step, the smallest of all first");
+  add_flag("--nan", FindKind::nan, "The NaNs, by step, then z, y and x");
+  add_threshold("--above", FindKind::above, "The values greater than V, in that same order");
+  add_threshold("--below", FindKind::below, "The values less than V, in that same order");
+  questions->require_option(1);
+}
+
+}  // namespace
+
+void add_info_command(CLI::App& app, const SourceArgument& source) {
+  const auto arguments = std::make_shared<InfoArguments>();
+  CLI::App& command = *app.add_subcommand("info", "Describe a dataset");
+  command.add_option(source.name, arguments->dataset, source.help)->required()->type_name("");
+  command.add_option("--step", arguments->step, "Whose ranges to show; the default is the last online step")
+      ->type_name("N|first|last");
+  command.add_flag("--all-steps", arguments->all_steps, "Check and list every step, however many there are");
+  command.add_flag("--json", arguments->json, "Print JSON");
+  set_examples(command, examples(source, "info", {"--step first", "--all-steps --json"}));
+  command.callback([arguments, open = source.open] { run_info(*open(arguments->dataset), *arguments); });
+}
+
+void add_read_command(CLI::App& app, const SourceArgument& source) {
+  const auto arguments = std::make_shared<ReadArguments>();
+  CLI::App& command = *app.add_subcommand("read", "Copy a field, or a part of it, into a .raw or .npy file");
+  command.add_option(source.name, arguments->dataset, source.help)->required()->type_name("");
+  command.add_option("--field", arguments->field, "The field to read")->required()->type_name("F");
+  command.add_option("--step", arguments->step, "Needed if there are several")->type_name("N|first|last");
+  add_region_options(command, *arguments);
+  add_choice(command, "--missing", arguments->missing,
+             {{"fill", OnMissing::fill}, {"coarser", OnMissing::coarser}, {"error", OnMissing::error}},
+             "For never-written samples. The default is error, or fill for other writers' datasets");
+  add_choice(command, "--damaged", arguments->damaged, {{"error", OnDamage::error}, {"fill", OnDamage::fill}},
+             "For damaged samples. The default is error");
+  command.add_option("--memory-limit", arguments->memory_limit, "The most to hold at once; the default is 64MiB")
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->type_name("BYTES");
+  command.add_option("--out", arguments->out, "A .raw or .npy file")->required()->type_name("FILE");
+  set_examples(command,
+               examples(source, "read",
+                        {"--field u --step last --out u.npy", "--field u --step 40 --level 18 --out overview.npy",
+                         "--field u --step 40 --box 0,0,64,512,512,65 --out plane.raw"}),
+               "A .raw file is little-endian, with x fastest and components interleaved.\n"
+               "A .npy array is indexed [z, y, x] or [z, y, x, component].");
+  command.callback([arguments, open = source.open] { run_read(*open(arguments->dataset), *arguments); });
+}
+
+void add_find_command(CLI::App& app, const SourceArgument& source) {
+  const auto arguments = std::make_shared<FindArguments>();
+  FindRequest& request = arguments->request;
+  CLI::App& command = *app.add_subcommand("find", "Locate extremes, NaNs, or values past a threshold");
+  command.add_option(source.name, arguments->dataset, source.help)->required()->type_name("");
+  command.add_option("--field", request.field, "The field to search")->required()->type_name("F");
+  add_questions(command, request);
+  command.add_option("--step", arguments->step, "The default is all steps")->type_name("N|first|last");
+  command.add_option("--component", request.component, "Of a vector, from 0; the default is its magnitude")
+      ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""))
+      ->type_name("C");
+  command.add_option("--limit", request.limit, "The most matches of --nan, --above and --below; the default is 1000")
+      ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max()).description(""))
+      ->type_name("N");
+  command.add_flag("--json", arguments->json, "Print a JSON list of objects with step, position and value");
+  set_examples(command, examples(source, "find",
+                                 {"--field u --max", "--field u --nan --limit 1",
+                                  "--field velocity --component 2 --above 340 --step last --json"}));
+  command.callback([arguments, open = source.open] { run_find(*open(arguments->dataset), *arguments); });
+}
+
+}  // namespace idx::command

@@ -1,0 +1,34 @@
+"""Fixtures and rules for every pytest file."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+
+@pytest.fixture(scope="session")
+def shared_dir():
+    """The folder of large inputs beside the checkout. Tests that need it skip where it is absent."""
+    folder = Path(os.environ.get("IDX_SHARED_DIR", Path(__file__).resolve().parents[2] / "shared"))
+    if not folder.is_dir():
+        pytest.skip(f"needs the data in {folder}")
+    return folder
+
+
+def forbid_skip_in_ci(report):
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"A skipped test is a failure when CI is set: {report.longrepr}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return forbid_skip_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return forbid_skip_in_ci((yield))
