@@ -1,19 +1,95 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET liblz4 libdeflate libxxhash)
+find_package(zfp 1.0 REQUIRED)
+
 add_library(idx SHARED
+  src/codec/codec.cpp
+  src/codec/zfp.cpp
   src/core/box.cpp
+  src/core/box_index.cpp
+  src/core/checksum.cpp
+  src/core/collectives.cpp
+  src/core/communicator.cpp
   src/core/description.cpp
   src/core/error.cpp
   src/core/field.cpp
   src/core/geometry.cpp
+  src/core/parallel.cpp
+  src/core/scan.cpp
+  src/core/strided.cpp
   src/core/template.cpp
   src/core/text.cpp
-  src/core/version.cpp)
+  src/core/version.cpp
+  src/format/block_table.cpp
+  src/format/blocking.cpp
+  src/format/catalogue.cpp
+  src/format/file_names.cpp
+  src/format/header.cpp
+  src/format/header_extension.cpp
+  src/format/header_fields.cpp
+  src/format/header_geometry.cpp
+  src/format/header_text.cpp
+  src/format/header_time.cpp
+  src/format/json.cpp
+  src/format/layout.cpp
+  src/format/range_pages.cpp
+  src/format/step_record.cpp
+  src/read/block_decoder.cpp
+  src/read/block_reader.cpp
+  src/read/dataset.cpp
+  src/read/find_in_step.cpp
+  src/read/foreign/block_steps.cpp
+  src/read/foreign/chunked_steps.cpp
+  src/read/foreign/foreign.cpp
+  src/read/foreign/partitioned_steps.cpp
+  src/read/foreign/raw_steps.cpp
+  src/read/own_step.cpp
+  src/read/range_pyramid.cpp
+  src/read/read_job.cpp
+  src/read/snapshot.cpp
+  src/read/summary.cpp
+  src/read/table_store.cpp
+  src/read/verify.cpp
+  src/storage/files.cpp
+  src/storage/posix_storage.cpp
+  src/write/block_writer.cpp
+  src/write/exchange.cpp
+  src/write/folder_lock.cpp
+  src/write/new_header.cpp
+  src/write/options.cpp
+  src/write/patch_memory.cpp
+  src/write/patches.cpp
+  src/write/placement.cpp
+  src/write/plan.cpp
+  src/write/publisher.cpp
+  src/write/range_collector.cpp
+  src/write/step_directories.cpp
+  src/write/step_files.cpp
+  src/write/tiling.cpp
+  src/write/writer.cpp
+  src/write/writer_state.cpp)
 add_library(idx::idx ALIAS idx)
 target_include_directories(idx PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)
 target_compile_features(idx PUBLIC cxx_std_20)
-target_compile_definitions(idx PRIVATE IDX_VERSION="${PROJECT_VERSION}")
-target_link_libraries(idx PRIVATE Threads::Threads)
+set_source_files_properties(src/core/version.cpp PROPERTIES COMPILE_DEFINITIONS IDX_VERSION="${PROJECT_VERSION}")
+# Stored ranges must match what a reader computes on any CPU, so a * b + c is never fused. Nobody replaces the
+# library's functions at load time, so they may be inlined.
+target_compile_options(idx PRIVATE -ffp-contract=off -fno-math-errno $<$<BOOL:${LINUX}>:-fno-semantic-interposition>)
+target_link_libraries(idx PRIVATE PkgConfig::codecs zfp::zfp nlohmann_json::nlohmann_json Threads::Threads)
 set_target_properties(idx PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  target_sources(idx PRIVATE src/core/checksum_avx2.cpp)
+  set_source_files_properties(src/core/checksum_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
+  set_source_files_properties(src/core/checksum.cpp PROPERTIES COMPILE_DEFINITIONS IDX_HAS_AVX2_CHECKSUM)
+endif()
 add_subdirectory(src/view)
+
+if(IDX_WITH_MPI)
+  add_library(idx_mpi SHARED src/mpi/mpi_communicator.cpp)
+  add_library(idx::mpi ALIAS idx_mpi)
+  target_link_libraries(idx_mpi PUBLIC idx::idx MPI::MPI_CXX)
+  set_target_properties(idx_mpi PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+endif()
 
 if(IDX_BUILD_COMMANDS)
   add_subdirectory(cli)

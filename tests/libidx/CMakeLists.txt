@@ -1,2 +1,8 @@
+# Tests of the library's parts also see its private headers.
+add_library(idx_internals INTERFACE)
+target_include_directories(idx_internals INTERFACE ${PROJECT_SOURCE_DIR}/libidx/src)
+
+idx_add_test(round_trip RANKS 8 LIBRARIES idx::mpi)
+
 add_subdirectory(view)
 add_subdirectory(cli)

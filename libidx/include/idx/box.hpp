@@ -40,6 +40,8 @@ struct Lattice {
   auto operator<=>(const Lattice&) const = default;
 };
 
+/// The smallest box that holds both.
+Box enclose(Box a, const Box& b);
 Box intersect(const Box& a, const Box& b);
 Lattice intersect(const Lattice& lattice, const Box& box);
 

@@ -71,7 +71,8 @@ class Writer {
  public:
   /// Collective. `path` is the header, NAME.idx; the data goes into the directory NAME beside it. The dataset
   /// appears with its first step. Throws ErrorCode::busy while another writer has it.
-  Writer(const std::string& path, WriterSetup setup, std::shared_ptr<Communicator> communicator = single_process());
+  Writer(const std::string& path, const WriterSetup& setup,
+         std::shared_ptr<Communicator> communicator = single_process());
   /// Does not finish an uncommitted step.
   ~Writer();
   Writer(Writer&&) noexcept;
@@ -139,6 +140,7 @@ class Step {
 
 /// Writer::remove_steps for a dataset that no writer has open.
 std::vector<std::int64_t> remove_steps(const std::string& path, std::int64_t first, std::int64_t last,
-                                       std::int64_t stride = 1, std::shared_ptr<Storage> storage = posix_storage());
+                                       std::int64_t stride = 1,
+                                       const std::shared_ptr<Storage>& storage = posix_storage());
 
 }  // namespace idx

@@ -44,6 +44,14 @@ Box intersect(const Box& a, const Box& b) {
   return box;
 }
 
+Box enclose(Box a, const Box& b) {
+  for (int axis = 0; axis < 3; ++axis) {
+    a.lo[axis] = std::min(a.lo[axis], b.lo[axis]);
+    a.hi[axis] = std::max(a.hi[axis], b.hi[axis]);
+  }
+  return a;
+}
+
 Lattice intersect(const Lattice& lattice, const Box& box) {
   Lattice result = lattice;
   for (int axis = 0; axis < 3; ++axis) {

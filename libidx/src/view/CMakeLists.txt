@@ -3,6 +3,7 @@ target_sources(idx PRIVATE
   camera.cpp
   check_view.cpp
   frustum.cpp
+  local_view_stream.cpp
   planner.cpp
   read_cost.cpp
   space.cpp)

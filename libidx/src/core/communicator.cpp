@@ -1,0 +1,50 @@
+#include "idx/communicator.hpp"
+
+#include <optional>
+
+#include "core/bytes.hpp"
+#include "idx/error.hpp"
+
+namespace idx {
+namespace {
+
+class SingleProcess final : public Communicator {
+ public:
+  int rank() const override { return 0; }
+  int size() const override { return 1; }
+  void broadcast(Bytes& /*bytes*/, int /*root*/) override {}
+  std::vector<Bytes> all_gather(std::span<const std::byte> bytes) override { return {to_bytes(bytes)}; }
+  std::int64_t minimum(std::int64_t value) override { return value; }
+  void start_send(std::span<const std::byte> /*bytes*/, int to) override { refuse(to); }
+  void start_receive(std::span<std::byte> /*bytes*/, int from) override { refuse(from); }
+  void finish_sends() override {}
+  void finish_receives() override {}
+
+ private:
+  static void refuse(int other) {
+    throw Error(ErrorCode::invalid_argument, "a single process cannot exchange with rank " + std::to_string(other));
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<Communicator> single_process() { return std::make_shared<SingleProcess>(); }
+
+void all_or_none(Communicator& communicator, const std::function<void()>& work) {
+  Bytes failure;
+  try {
+    work();
+  } catch (...) {
+    const Error error = current_error();
+    failure = to_bytes(std::string_view(error.what()));
+    failure.push_back(static_cast<std::byte>(error.code()));
+  }
+  const auto first = communicator.minimum(failure.empty() ? communicator.size() : communicator.rank());
+  if (first == communicator.size()) return;
+  communicator.broadcast(failure, static_cast<int>(first));
+  const auto code = static_cast<ErrorCode>(failure.back());
+  failure.pop_back();
+  throw Error(code, to_text(failure));
+}
+
+}  // namespace idx

@@ -1,0 +1,73 @@
+#include "format/catalogue.hpp"
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "format/json.hpp"
+#include "format/limits.hpp"
+#include "storage/files.hpp"
+
+namespace idx {
+namespace {
+
+constexpr std::string_view kind = "catalogue";
+constexpr std::size_t stamp_bytes = 64;
+
+Catalogue catalogue_from_json(const Json& json) {
+  Catalogue catalogue{.dataset_id = id_from_json(json.at("id"))};
+  for (const Json& row : json.at("steps")) {
+    StepEntry entry{.number = row.at(0).get<std::int64_t>(), .generation = id_from_json(row.at(1))};
+    if (!row.at(2).is_null()) entry.time = row.at(2).get<double>();
+    if (!catalogue.steps.empty() && entry.number <= catalogue.steps.back().number) {
+      throw Error(ErrorCode::damaged, "its steps are out of order");
+    }
+    catalogue.steps.push_back(entry);
+  }
+  return catalogue;
+}
+
+}  // namespace
+
+const StepEntry* find_step(const std::vector<StepEntry>& steps, std::int64_t number) {
+  const auto found = std::ranges::lower_bound(steps, number, {}, &StepEntry::number);
+  return found != steps.end() && found->number == number ? &*found : nullptr;
+}
+
+std::string catalogue_text(const Catalogue& catalogue) {
+  Json steps = Json::array();
+  for (const StepEntry& entry : catalogue.steps) {
+    steps.push_back(Json::array({entry.number, hex_text(entry.generation), entry.time ? Json(*entry.time) : Json()}));
+  }
+  return sealed_text(kind, {{"id", hex_text(catalogue.dataset_id)}, {"steps", std::move(steps)}});
+}
+
+Catalogue read_catalogue(Storage& storage, const std::string& path) {
+  const auto file = open_if_present(storage, path);
+  if (!file) {
+    throw Error(ErrorCode::damaged,
+                "the catalogue " + path + " is missing; keep the dataset's folder beside its header");
+  }
+  Catalogue catalogue;
+  try {
+    read_sealed(kind, read_text(*file, limits::document_bytes),
+                [&](const Json& json) { catalogue = catalogue_from_json(json); });
+  } catch (const Error& error) {
+    throw error.in("the catalogue " + path + " cannot be used");
+  }
+  return catalogue;
+}
+
+void check_catalogue(const Catalogue& catalogue, const Header& header, const std::string& path) {
+  if (catalogue.steps.empty() || catalogue.dataset_id == header.extension->dataset_id) return;
+  throw Error(ErrorCode::damaged, "the catalogue " + path + " belongs to another dataset than this header");
+}
+
+std::string catalogue_stamp(Storage& storage, const std::string& path) {
+  const auto file = open_if_present(storage, path);
+  if (!file) return "";
+  std::string stamp(stamp_bytes, '\0');
+  stamp.resize(read_fully(*file, 0, std::as_writable_bytes(std::span(stamp))));
+  return stamp;
+}
+
+}  // namespace idx

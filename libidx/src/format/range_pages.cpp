@@ -1,0 +1,71 @@
+#include "format/range_pages.hpp"
+
+#include <algorithm>
+
+#include "core/bytes.hpp"
+#include "core/checksum.hpp"
+
+namespace idx {
+namespace {
+
+/// Appends one page, and returns the entry that stands for it in the page above.
+PageEntry append_page(std::span<const PageEntry> entries, int digits, bool with_pages, Bytes& file) {
+  const Bytes page = encode_entries(entries, with_pages);
+  PageEntry parent{.node = entries.front().node >> digits,
+                   .channels = entries.front().channels,
+                   .page = {.offset = file.size(), .size = page.size(), .checksum = checksum(page)}};
+  for (const PageEntry& entry : entries) {
+    for (std::size_t i = 0; i < parent.channels.size(); ++i) include(parent.channels[i], entry.channels[i]);
+  }
+  file.insert(file.end(), page.begin(), page.end());
+  return parent;
+}
+
+}  // namespace
+
+Bytes encode_entries(std::span<const PageEntry> entries, bool with_pages) {
+  Bytes bytes;
+  for (const PageEntry& entry : entries) {
+    append(bytes, entry.node);
+    for (const RegionRange& channel : entry.channels) {
+      append(bytes, channel.range);
+      append(bytes, static_cast<std::uint8_t>(channel.has_nan));
+    }
+    if (with_pages) append(bytes, entry.page);
+  }
+  return bytes;
+}
+
+std::vector<PageEntry> decode_entries(std::span<const std::byte> bytes, int channels, bool with_pages) {
+  std::vector<PageEntry> entries;
+  while (!bytes.empty()) {
+    PageEntry entry{.node = take<std::uint64_t>(bytes), .channels = std::vector<RegionRange>(channels)};
+    for (RegionRange& channel : entry.channels) {
+      channel.range = take<Range>(bytes);
+      channel.has_nan = take<std::uint8_t>(bytes) != 0;
+    }
+    if (with_pages) entry.page = take<PageLocation>(bytes);
+    entries.push_back(std::move(entry));
+  }
+  return entries;
+}
+
+PageLocation append_pyramid(std::vector<PageEntry> cells, const PyramidShape& shape, Bytes& file) {
+  std::vector<PageEntry> entries = std::move(cells);
+  int depth = shape.cell_depth;
+  do {
+    const int digits = std::min(depth, shape.page_digits);
+    std::vector<PageEntry> parents;
+    for (auto first = entries.begin(); first != entries.end();) {
+      const auto end = std::find_if(
+          first, entries.end(), [&](const PageEntry& entry) { return entry.node >> digits != first->node >> digits; });
+      parents.push_back(append_page({first, end}, digits, depth != shape.cell_depth, file));
+      first = end;
+    }
+    entries = std::move(parents);
+    depth -= digits;
+  } while (depth > 0);
+  return entries.at(0).page;
+}
+
+}  // namespace idx

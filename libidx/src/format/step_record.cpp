@@ -1,0 +1,136 @@
+#include "format/step_record.hpp"
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "format/json.hpp"
+
+namespace idx {
+namespace {
+
+constexpr std::string_view kind = "record";
+constexpr int most_page_digits = 16;
+
+Json box_to_json(const Box& box) { return Json::array({box.lo, box.hi}); }
+Box box_from_json(const Json& json) { return {json.at(0).get<Index3>(), json.at(1).get<Index3>()}; }
+
+Json totals_to_json(const Totals& totals) {
+  return {{"min", real_to_json(totals.range.min)},
+          {"max", real_to_json(totals.range.max)},
+          {"sum", real_to_json(totals.sum)},
+          {"nans", totals.nans},
+          {"infinities", totals.infinities}};
+}
+
+Totals totals_from_json(const Json& json) {
+  return {.range = {real_from_json(json.at("min")), real_from_json(json.at("max"))},
+          .sum = real_from_json(json.at("sum")),
+          .nans = json.at("nans").get<std::uint64_t>(),
+          .infinities = json.at("infinities").get<std::uint64_t>()};
+}
+
+Json field_record_to_json(const FieldRecord& record) {
+  Json json = field_to_json(record.field);
+  json["index"] = record.index;
+  for (const Coverage& part : record.stored)
+    json["stored"].push_back({{"box", box_to_json(part.box)}, {"level", part.level}});
+  for (const Totals& totals : record.channels) json["totals"].push_back(totals_to_json(totals));
+  json["ranges"] = {{"offset", record.pyramid.offset},
+                    {"size", record.pyramid.size},
+                    {"checksum", hex_text(record.pyramid.checksum)}};
+  return json;
+}
+
+FieldRecord field_record_from_json(const Json& json) {
+  FieldRecord record{.index = json.at("index").get<int>(), .field = field_from_json(json)};
+  for (const Json& part : json.at("stored")) {
+    record.stored.push_back({box_from_json(part.at("box")), part.at("level").get<int>()});
+  }
+  for (int i = 0; i < channel_count(record.field); ++i)
+    record.channels.push_back(totals_from_json(json.at("totals").at(i)));
+  const Json& ranges = json.at("ranges");
+  record.pyramid = {.offset = ranges.at("offset").get<std::uint64_t>(),
+                    .size = ranges.at("size").get<std::uint64_t>(),
+                    .checksum = id_from_json(ranges.at("checksum"))};
+  return record;
+}
+
+StepRecord record_from_json(const Json& json) {
+  StepRecord record;
+  json.at("step").get_to(record.step.number);
+  record.step.generation = id_from_json(json.at("generation"));
+  if (json.contains("time")) record.step.time = json.at("time").get<double>();
+  record.box = box_from_json(json.at("box"));
+  record.bits = Template(json.at("template").get<std::string>());
+  json.at("bits_per_block").get_to(record.bits_per_block);
+  json.at("blocks_per_file").get_to(record.blocks_per_file);
+  json.at("attributes").get_to(record.attributes);
+  json.at("stored_bytes").get_to(record.stored_bytes);
+  json.at("cell_depth").get_to(record.pyramid.cell_depth);
+  json.at("page_digits").get_to(record.pyramid.page_digits);
+  if (record.pyramid.cell_depth < 0 || record.pyramid.cell_depth > record.bits.finest_level() ||
+      record.pyramid.page_digits < 1 || record.pyramid.page_digits > most_page_digits) {
+    throw Error(ErrorCode::damaged, "its range pyramid has an impossible shape");
+  }
+  for (const Json& field : json.at("fields")) record.fields.push_back(field_record_from_json(field));
+  return record;
+}
+
+}  // namespace
+
+const FieldRecord* StepRecord::field(int index) const {
+  const auto found = std::ranges::find(fields, index, &FieldRecord::index);
+  return found == fields.end() ? nullptr : &*found;
+}
+
+bool is_stored(const FieldRecord& field, const Blocking& blocking, BlockNumber block) {
+  const Lattice samples = blocking.samples(block);
+  return std::ranges::any_of(field.stored, [&](const Coverage& part) {
+    return (block == 0 || blocking.level(block) <= part.level) && !intersect(samples, part.box).empty();
+  });
+}
+
+std::string record_text(const StepRecord& record) {
+  Json json{{"step", record.step.number},
+            {"generation", hex_text(record.step.generation)},
+            {"box", box_to_json(record.box)},
+            {"template", record.bits.text()},
+            {"bits_per_block", record.bits_per_block},
+            {"blocks_per_file", record.blocks_per_file},
+            {"attributes", record.attributes},
+            {"stored_bytes", record.stored_bytes},
+            {"cell_depth", record.pyramid.cell_depth},
+            {"page_digits", record.pyramid.page_digits},
+            {"fields", Json::array()}};
+  if (record.step.time) json["time"] = *record.step.time;
+  for (const FieldRecord& field : record.fields) json["fields"].push_back(field_record_to_json(field));
+  return sealed_text(kind, json);
+}
+
+StepRecord parse_record(std::string_view text) {
+  StepRecord record;
+  read_sealed(kind, text, [&](const Json& json) { record = record_from_json(json); });
+  return record;
+}
+
+void check_agreement(const StepRecord& record, const Header& header) {
+  if (record.box != header.box || record.bits != header.bits || record.bits_per_block != header.bits_per_block ||
+      record.blocks_per_file != header.blocks_per_file) {
+    throw Error(ErrorCode::damaged, "the header's box, template or block sizes are not those that it was written with");
+  }
+  for (const FieldRecord& stored : record.fields) {
+    if (stored.index >= 0 && stored.index < std::ssize(header.fields)) {
+      const Field& field = header.fields[stored.index].field;
+      if (field.name == stored.field.name && field.type == stored.field.type &&
+          field.components == stored.field.components) {
+        continue;
+      }
+    }
+    throw Error(ErrorCode::damaged,
+                "the header does not have field " + in_quotes(stored.field.name) + " as it was written");
+  }
+}
+
+void check_utf8(const std::string& text) { json_text(text); }
+
+}  // namespace idx

@@ -1,0 +1,200 @@
+#include "read/block_reader.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "core/bytes.hpp"
+#include "core/parallel.hpp"
+#include "idx/error.hpp"
+
+namespace idx {
+namespace {
+
+using State = FetchedBlock::State;
+
+constexpr std::size_t most_batch_blocks = 32;
+constexpr std::int64_t most_batch_slots = 1024;
+constexpr int group_digits = 8;
+constexpr std::int64_t most_groups = std::int64_t{1} << 26;
+
+/// Gives each of the target's samples the value of the `coarse` sample at or below it.
+void spread(const Target& coarse, const Target& target) {
+  std::array<std::vector<std::int64_t>, 3> offsets;
+  for (int axis = 0; axis < 3; ++axis) {
+    for (std::int64_t i = 0; i < target.samples.count[axis]; ++i) {
+      const std::int64_t distance =
+          target.samples.first[axis] + i * target.samples.stride[axis] - coarse.samples.first[axis];
+      offsets[axis].push_back(std::max<std::int64_t>(0, distance) / coarse.samples.stride[axis] *
+                              coarse.memory.step[axis]);
+    }
+  }
+  Bytes values(target.samples.volume() * target.sample_bytes);
+  std::byte* out = values.data();
+  for (const std::int64_t z : offsets[2]) {
+    for (const std::int64_t y : offsets[1]) {
+      for (const std::int64_t x : offsets[0]) {
+        std::memcpy(out, coarse.memory.data + z + y + x, target.sample_bytes);
+        out += target.sample_bytes;
+      }
+    }
+  }
+  target.store(dense<const std::byte>(values.data(), target.samples.count, target.sample_bytes));
+}
+
+}  // namespace
+
+BlockReader::BlockReader(const Header& header, BlockStore& store, std::int64_t step, std::uint64_t cache_key)
+    : header_(header), blocking_(header.blocking()), store_(store), step_(step), cache_key_(cache_key) {}
+
+std::string BlockReader::place(int field, BlockNumber block, const Box& region) const {
+  Box shown = intersect(region, header_.box);
+  for (int axis = 0; axis < 3; ++axis) {
+    shown.lo[axis] = shown.lo[axis] * scale_ + offset_[axis];
+    shown.hi[axis] = shown.hi[axis] * scale_ + offset_[axis];
+  }
+  return place_text(header_.fields[field].field.name, step_, shown, store_.path(field, block));
+}
+
+std::vector<std::span<const BlockNumber>> BlockReader::batches(std::vector<BlockNumber>& blocks) const {
+  if (header_.interleave > 1)
+    std::ranges::stable_sort(blocks, {}, [&](BlockNumber block) { return header_.file_of(block); });
+  std::vector<std::span<const BlockNumber>> result;
+  for (std::size_t first = 0, end = 0; first < blocks.size(); first = end) {
+    while (end < blocks.size() && end - first < most_batch_blocks &&
+           header_.file_of(blocks[end]) == header_.file_of(blocks[first]) &&
+           header_.slot(blocks[end]) - header_.slot(blocks[first]) < most_batch_slots) {
+      ++end;
+    }
+    result.push_back(std::span(blocks).subspan(first, end - first));
+  }
+  return result;
+}
+
+/// A block's region lies within that of one block on each coarser level. The finest of those that exists gives the
+/// stride at which there are samples.
+bool BlockReader::fill_from_coarser(ReadJob& job, const Target& piece, BlockNumber block) {
+  BlockNumber covering = block;
+  do {
+    if (covering == 0) return false;
+    covering /= 2;
+  } while (!store_.has(job.policy().field, covering));
+
+  const Index3 stride = header_.bits.stride(blocking_.level(covering));
+  Box box = piece.samples.bounds();
+  for (int axis = 0; axis < 3; ++axis) box.lo[axis] -= box.lo[axis] % stride[axis];
+  const Lattice samples = lattice_in(intersect(box, header_.box), stride);
+  if (samples.empty()) return false;
+
+  ReadPolicy policy = job.policy();
+  policy.threads = 1;
+  ReadJob inner(policy);
+  Bytes values(samples.volume() * piece.sample_bytes);
+  const Target coarse = Target::of(samples, piece.sample_bytes, values.data());
+  read(inner, coarse);
+  const ReadReport report = inner.report();
+  job.fetched(report.stored_bytes);
+  if (report.filled_samples > 0 || report.damaged_samples > 0) return false;
+  spread(coarse, piece);
+  return true;
+}
+
+void BlockReader::deliver(ReadJob& job, const Target& target, const FetchedBlock& block) {
+  const Lattice stored = blocking_.samples(block.number);
+  const Target piece = target.select(common_samples(target.samples, stored));
+  if (block.state == State::stored) {
+    return piece.store(dense(block.samples.data(), stored.count, target.sample_bytes).select(stored, piece.samples));
+  }
+  const int field = job.policy().field;
+  const std::string where = place(field, block.number, blocking_.region(block.number));
+  if (block.state == State::damaged) {
+    job.damaged(piece.samples.volume(), where, block.problem);
+  } else if (job.policy().missing == OnMissing::coarser && fill_from_coarser(job, piece, block.number)) {
+    return job.coarser(piece.samples.volume(), where);
+  } else {
+    job.never_written(piece.samples.volume(), where);
+  }
+  piece.fill(header_.fields[field].fill);
+}
+
+void BlockReader::read(ReadJob& job, const Target& target) {
+  const ReadPolicy& policy = job.policy();
+  std::vector<BlockNumber> blocks = blocking_.blocks_holding(target.samples);
+  if (policy.cache != nullptr) {
+    std::erase_if(blocks, [&](BlockNumber block) {
+      const auto cached = policy.cache->find({cache_key_, policy.field, block});
+      if (cached) deliver(job, target, {.number = block, .samples = *cached});
+      return cached != nullptr;
+    });
+  }
+  const auto work = batches(blocks);
+  std::vector<Scratch> scratch(std::max(1, policy.threads));
+  parallel_for(work.size(), policy.threads, [&](std::size_t batch, int worker) {
+    store_.fetch(policy.field, work[batch], scratch[worker], [&](const FetchedBlock& block) {
+      job.fetched(block.stored_bytes);
+      if (policy.cache != nullptr && block.state == State::stored) {
+        // The extra bytes stand for the cache's bookkeeping, which outweighs a tiny block.
+        policy.cache->insert({cache_key_, policy.field, block.number}, std::make_shared<Bytes>(to_bytes(block.samples)),
+                             block.samples.size() + 256);
+      }
+      deliver(job, target, block);
+    });
+  });
+}
+
+void BlockReader::for_each_group(const std::function<void(const std::vector<BlockNumber>&, double)>& visit) const {
+  const Blocking coarse(header_.bits, header_.bits_per_block + group_digits);
+  if (header_.box.volume() / coarse.samples_per_block() > most_groups) {
+    throw Error(ErrorCode::unsupported, "the box has more than 2^34 blocks, too many to go through");
+  }
+  const int digits = coarse.bits_per_block() - header_.bits_per_block;
+  const std::vector<BlockNumber> groups = coarse.blocks_holding(lattice_in(header_.box));
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    std::vector<BlockNumber> blocks;
+    for (BlockNumber block = groups[i] << digits; block < (groups[i] + 1) << digits; ++block) {
+      if (!intersect(blocking_.samples(block), header_.box).empty()) blocks.push_back(block);
+    }
+    visit(blocks, static_cast<double>(i + 1) / static_cast<double>(groups.size()));
+  }
+}
+
+void BlockReader::verify_batch(int field, std::span<const BlockNumber> blocks, Scratch& scratch,
+                               Verification& verification) {
+  // One line serves all blocks that have the same problem, such as those of a missing file.
+  std::map<std::string, Box> damage;
+  const auto add_damage = [&](BlockNumber block, const std::string& problem) {
+    const Box region = blocking_.region(block);
+    Box& all = damage.try_emplace(problem, region).first->second;
+    all = enclose(all, region);
+  };
+  try {
+    store_.fetch(field, blocks, scratch, [&](const FetchedBlock& block) {
+      if (block.state == State::damaged) add_damage(block.number, block.problem);
+      if (block.state == State::missing) ++verification.missing_blocks;
+      if (block.state != State::stored) return;
+      ++verification.report.blocks;
+      verification.report.stored_bytes += block.stored_bytes;
+      if (!block.checked) ++verification.unchecked_blocks;
+    });
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::io) throw;
+    for (const BlockNumber block : blocks) add_damage(block, error.what());
+  }
+  for (const auto& [problem, region] : damage) {
+    verification.report.damage.push_back(place(field, blocks.front(), region) + " is damaged: " + problem);
+  }
+}
+
+void BlockReader::verify(Verification& verification) {
+  Scratch scratch;
+  for_each_group([&](std::vector<BlockNumber> blocks, double done) {
+    for (const auto batch : batches(blocks)) {
+      for (int field = 0; field < std::ssize(header_.fields); ++field) {
+        if (verification.is_mine()) verify_batch(field, batch, scratch, verification);
+      }
+    }
+    verification.progress(done);
+  });
+}
+
+}  // namespace idx

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "read/block_store.hpp"
+#include "read/step_reader.hpp"
+
+namespace idx {
+
+/// Reads lattices from a step's blocks: finds those that hold the samples, and scatters them into the target.
+class BlockReader {
+ public:
+  /// The header and the store must outlive it. `cache_key` tells this store's blocks from any other's.
+  BlockReader(const Header& header, BlockStore& store, std::int64_t step, std::uint64_t cache_key);
+
+  void read(ReadJob& job, const Target& target);
+  void verify(Verification& verification);
+
+  /// Calls `visit` with all blocks that have samples in the box, a few hundred at a time, and the fraction done.
+  void for_each_group(const std::function<void(const std::vector<BlockNumber>&, double)>& visit) const;
+
+  /// For messages, where the header's coordinates are not the dataset's: dataset = header * scale + offset.
+  void set_frame(const Index3& offset, std::int64_t scale) {
+    offset_ = offset;
+    scale_ = scale;
+  }
+
+ private:
+  /// Cuts blocks into runs that lie close together in one file.
+  std::vector<std::span<const BlockNumber>> batches(std::vector<BlockNumber>& blocks) const;
+  void deliver(ReadJob& job, const Target& target, const FetchedBlock& block);
+  bool fill_from_coarser(ReadJob& job, const Target& piece, BlockNumber block);
+  void verify_batch(int field, std::span<const BlockNumber> blocks, Scratch& scratch, Verification& verification);
+  std::string place(int field, BlockNumber block, const Box& region) const;
+
+  const Header& header_;
+  Blocking blocking_;
+  BlockStore& store_;
+  std::int64_t step_;
+  std::uint64_t cache_key_;
+  Index3 offset_{};
+  std::int64_t scale_ = 1;
+};
+
+}  // namespace idx

@@ -1,0 +1,234 @@
+#include "idx/dataset.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+
+#include "format/catalogue.hpp"
+#include "read/find_in_step.hpp"
+#include "read/range_pyramid.hpp"
+#include "read/snapshot.hpp"
+#include "read/summary.hpp"
+#include "read/verify.hpp"
+#include "view/local_view_stream.hpp"
+
+namespace idx {
+namespace {
+
+constexpr int most_tries = 8;
+constexpr std::uint64_t open_steps = 4;
+constexpr std::uint64_t coarser_cache_bytes = std::uint64_t{64} << 20;
+constexpr std::int64_t most_matches = 1'000'000;
+
+[[noreturn]] void throw_stale(std::int64_t step) {
+  throw Error(ErrorCode::stale, "step " + std::to_string(step) + " was replaced or removed meanwhile; read it again");
+}
+
+void check_generation(const Description& description, std::int64_t step, Generation generation) {
+  const StepEntry* entry = find_step(description.steps, step);
+  if (entry == nullptr || (entry->generation != 0 && entry->generation != generation)) throw_stale(step);
+}
+
+void check_find(const Description& description, const FindRequest& request) {
+  const Field& field = description.field(request.field);
+  const auto refuse = [](const std::string& reason) { throw Error(ErrorCode::invalid_argument, reason); };
+  if (request.component < value_or_magnitude || request.component >= field.components) {
+    refuse("there is no component " + std::to_string(request.component) + "; choose one from 0 to " +
+           std::to_string(field.components - 1));
+  }
+  if (request.limit < 1 || request.limit > most_matches)
+    refuse("the limit must be from 1 to " + std::to_string(most_matches));
+  if (std::isnan(request.threshold)) refuse("the threshold is not a number");
+}
+
+BrickState state_of(const ReadReport& report) {
+  if (report.damaged_samples > 0) return BrickState::damaged;
+  if (report.filled_samples > 0) return BrickState::never_written;
+  return report.coarser_samples > 0 ? BrickState::coarser : BrickState::complete;
+}
+
+}  // namespace
+
+class Dataset::Impl {
+ public:
+  Impl(std::string path, DatasetOptions options)
+      : path_(std::move(path)),
+        options_(std::move(options)),
+        snapshot_(load_snapshot(*options_.storage, path_)),
+        blocks_(options_.cache_bytes) {}
+
+  int threads() const { return std::max(1, options_.threads); }
+  BlockCache& blocks() { return blocks_; }
+
+  std::shared_ptr<const Snapshot> current() {
+    std::unique_lock lock(mutex_);
+    std::shared_ptr<const Snapshot> known = snapshot_;
+    lock.unlock();
+    if (is_current(*known, *options_.storage, path_)) return known;
+    known = load_snapshot(*options_.storage, path_);
+    lock.lock();
+    return snapshot_ = known;
+  }
+
+  /// Runs `work` on the current snapshot, and again if a writer replaces the step under it.
+  template <class Work>
+  auto retrying(const Work& work) {
+    for (int tries = 1;; ++tries) {
+      try {
+        return work(*current());
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::stale || tries == most_tries) throw;
+      }
+    }
+  }
+
+  /// Views keep a few steps open, as they come back for hundreds of bricks. With `generation` 0, another writer's
+  /// step is opened anew, which is the only way to learn its generation.
+  std::shared_ptr<StepReader> reader_for_view(const Snapshot& snapshot, std::int64_t step, Generation generation) {
+    const StepEntry& entry = snapshot.description.step(step);
+    // A reader knows only the fields that the header had when it was opened.
+    const std::size_t fields = snapshot.header->fields.size();
+    auto reader = readers_.find({step, generation != 0 ? generation : entry.generation, fields});
+    if (reader) return reader;
+    reader = snapshot.open_step(entry);
+    reader->record();
+    readers_.insert({step, reader->generation(), fields}, reader);
+    return reader;
+  }
+
+ private:
+  std::string path_;
+  DatasetOptions options_;
+  std::mutex mutex_;
+  std::shared_ptr<const Snapshot> snapshot_;
+  BlockCache blocks_;
+  LruCache<std::tuple<std::int64_t, Generation, std::size_t>, StepReader> readers_{open_steps};
+};
+
+Dataset::Dataset(const std::string& path, DatasetOptions options)
+    : impl_(std::make_unique<Impl>(path, std::move(options))) {}
+Dataset::~Dataset() = default;
+
+Description Dataset::describe() { return impl_->current()->description; }
+
+StepSummary Dataset::describe_step(std::int64_t step, const std::string& field) {
+  return impl_->retrying(
+      [&](const Snapshot& snapshot) { return summarize_step(snapshot, snapshot.description.step(step), field); });
+}
+
+ReadReport Dataset::read(const ReadRequest& request, std::span<std::byte> destination) {
+  return impl_->retrying([&](const Snapshot& snapshot) {
+    const Description& description = snapshot.description;
+    if (request.generation != 0) check_generation(description, request.step, request.generation);
+    if (const std::size_t bytes = result_bytes(description, request); bytes != destination.size()) {
+      throw Error(ErrorCode::invalid_argument, "the destination has " + std::to_string(destination.size()) +
+                                                   " bytes, but the result has " + std::to_string(bytes));
+    }
+    const auto reader = snapshot.open_step(description.step(request.step));
+    if (request.generation != 0 && request.generation != reader->generation()) throw_stale(request.step);
+
+    ReadPolicy policy{snapshot.header->field_index(request.field), request.missing, request.damaged, impl_->threads()};
+    if (policy.missing == OnMissing::automatic)
+      policy.missing = snapshot.header->extension ? OnMissing::error : OnMissing::fill;
+    // Many missing blocks lie under each coarser one.
+    BlockCache coarser_blocks(coarser_cache_bytes);
+    if (policy.missing == OnMissing::coarser) policy.cache = &coarser_blocks;
+    ReadJob job(policy);
+    reader->read(job, Target::of(request.samples, description.fields[policy.field].sample_bytes(), destination.data()));
+    ReadReport report = job.report();
+    report.generation = reader->generation();
+    return report;
+  });
+}
+
+FindResult Dataset::find(const FindRequest& request) {
+  const auto first = impl_->current();
+  check_find(first->description, request);
+  const bool extremes = request.kind == FindKind::max || request.kind == FindKind::min;
+  FindResult result;
+  for (const StepEntry& step :
+       request.step ? std::vector{first->description.step(*request.step)} : first->description.steps) {
+    // One match past the limit shows that there are more.
+    const std::int64_t most = extremes ? 1 : request.limit + 1 - std::ssize(result.matches);
+    if (most == 0) break;
+    try {
+      const FindResult part = impl_->retrying([&](const Snapshot& snapshot) {
+        const auto reader = snapshot.open_step(snapshot.description.step(step.number));
+        return find_in_step(snapshot, *reader, step.number, request, most, impl_->threads());
+      });
+      result.matches.insert(result.matches.end(), part.matches.begin(), part.matches.end());
+      result.warnings.insert(result.warnings.end(), part.warnings.begin(), part.warnings.end());
+      result.stored_bytes += part.stored_bytes;
+    } catch (const Error& error) {
+      const ErrorCode code = error.code();
+      if (request.step ||
+          (code != ErrorCode::offline && code != ErrorCode::never_written && code != ErrorCode::not_found))
+        throw;
+      result.warnings.push_back(std::string("left out: ") + error.what());
+    }
+  }
+  if (extremes) {
+    const long double sign = request.kind == FindKind::max ? -1 : 1;
+    std::ranges::stable_sort(result.matches, {}, [&](const Match& match) { return sign * number_of(match); });
+  } else if (std::ssize(result.matches) > request.limit) {
+    result.matches.pop_back();
+    result.truncated = true;
+  }
+  return result;
+}
+
+std::unique_ptr<ViewStream> Dataset::open_view_stream() { return open_local_view_stream(*this, impl_->threads()); }
+
+ViewPlan Dataset::plan(const View& view) {
+  return impl_->retrying([&](const Snapshot& snapshot) {
+    snapshot.description.field(view.field);
+    const int field = snapshot.header->field_index(view.field);
+    const auto reader = impl_->reader_for_view(snapshot, view.step, 0);
+    std::unique_ptr<RangePyramid> pyramid;
+    const RangeLookup ranges = [&](const Box& box) -> std::optional<RegionRange> {
+      if (!reader->ranges_hold(field, Search::first_files)) return std::nullopt;
+      if (!pyramid) pyramid = reader->pyramid(field, view.component);
+      return pyramid->bounds(box);
+    };
+    ViewPlan plan;
+    try {
+      plan = plan_view(snapshot.description, view, ranges);
+    } catch (const Error& error) {
+      // Without its pyramid a step merely takes longer to show.
+      if (error.code() != ErrorCode::damaged) throw;
+      plan = plan_view(snapshot.description, view);
+    }
+    plan.generation = reader->generation();
+    return plan;
+  });
+}
+
+Brick Dataset::read_brick(const std::string& field, std::int64_t step, Generation generation, const Lattice& samples) {
+  const auto snapshot = impl_->current();
+  const Description& description = snapshot->description;
+  if (generation != 0) check_generation(description, step, generation);
+  Brick brick{.samples = samples, .data = Bytes(result_bytes(description, {field, step, samples}))};
+  const auto reader = impl_->reader_for_view(*snapshot, step, generation);
+  brick.generation = reader->generation();
+  if (generation != 0 && generation != brick.generation) throw_stale(step);
+
+  ReadJob job({snapshot->header->field_index(field), OnMissing::coarser, OnDamage::fill, 1, &impl_->blocks()});
+  reader->read(job, Target::of(samples, description.field(field).sample_bytes(), brick.data.data()));
+  const ReadReport report = job.report();
+  brick.state = state_of(report);
+  if (brick.state != BrickState::complete) brick.problem = report.warnings.front();
+  return brick;
+}
+
+std::uint64_t Dataset::stored_bytes(std::int64_t step) {
+  return impl_->retrying(
+      [&](const Snapshot& snapshot) { return snapshot.open_step(snapshot.description.step(step))->stored_bytes(); });
+}
+
+VerifyReport Dataset::verify(Communicator& communicator, const std::function<void(double)>& progress) {
+  std::shared_ptr<const Snapshot> snapshot;
+  all_or_none(communicator, [&] { snapshot = impl_->current(); });
+  return verify_dataset(*snapshot, communicator, progress);
+}
+
+}  // namespace idx

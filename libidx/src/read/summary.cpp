@@ -1,0 +1,87 @@
+#include "read/summary.hpp"
+
+#include <cstring>
+
+#include "core/scan.hpp"
+#include "idx/error.hpp"
+
+namespace idx {
+namespace {
+
+constexpr std::int64_t estimate_bytes = std::int64_t{1} << 20;
+
+FieldSummary summary_of(const Field& field, const std::vector<Totals>& channels, bool estimated) {
+  return {.name = field.name,
+          .components = {channels.begin(), channels.begin() + field.components},
+          .value_or_magnitude = channels.back(),
+          .estimated = estimated};
+}
+
+/// The finest level that is quick to read.
+Lattice overview(const Description& description, std::size_t sample_bytes) {
+  Lattice samples = lattice_in(description.box);
+  const auto most = std::max<std::int64_t>(1, estimate_bytes / static_cast<std::int64_t>(sample_bytes));
+  for (int level = description.bits.finest_level(); level >= 0 && samples.volume() > most; --level) {
+    samples = lattice_in(description.box, description.bits.stride(level));
+  }
+  return samples;
+}
+
+/// Fill values are not data, so they stay out of the estimate.
+FieldSummary estimate(const Description& description, StepReader& reader, int index) {
+  const Field& field = description.fields[index];
+  const std::size_t size = field.sample_bytes();
+  const Lattice samples = overview(description, size);
+  Bytes values(samples.volume() * size);
+  Bytes gaps(samples.volume(), std::byte{1});
+  try {
+    ReadJob job({.field = index, .missing = OnMissing::fill, .damaged = OnDamage::fill});
+    if (!samples.empty()) reader.read(job, Target::of(samples, size, values.data(), gaps.data()));
+  } catch (const Error& error) {
+    // The dataset's other fields deserve their summaries. Reading this one names the reason.
+    if (error.code() != ErrorCode::unsupported) throw;
+  }
+  std::int64_t kept = 0;
+  for (std::size_t i = 0; i < gaps.size(); ++i) {
+    if (gaps[i] == std::byte{0}) std::memmove(&values[size * kept++], &values[size * i], size);
+  }
+  std::vector<Scan> scans(channel_count(field));
+  scan_samples(field, dense<const std::byte>(values.data(), {kept, 1, 1}, size), {kept, 1, 1}, scans);
+  std::vector<Totals> channels;
+  channels.reserve(scans.size());
+  for (const Scan& scan : scans) channels.push_back(scan.totals);
+  return summary_of(field, channels, true);
+}
+
+void summarize(const Description& description, StepReader& reader, const std::string& name, StepSummary& summary) {
+  summary.step.generation = reader.generation();
+  const StepRecord* record = reader.record();
+  if (record != nullptr) {
+    summary.attributes = record->attributes;
+    summary.stored_bytes = record->stored_bytes;
+  }
+  for (int index = 0; index < std::ssize(description.fields); ++index) {
+    const Field& field = description.fields[index];
+    if ((!name.empty() && field.name != name) || (record != nullptr && record->field(index) == nullptr)) continue;
+    summary.fields.push_back(record != nullptr && reader.ranges_hold(index, Search::first_files)
+                                 ? summary_of(field, record->field(index)->channels, false)
+                                 : estimate(description, reader, index));
+  }
+}
+
+}  // namespace
+
+StepSummary summarize_step(const Snapshot& snapshot, const StepEntry& step, const std::string& field) {
+  if (!field.empty()) snapshot.description.field(field);
+  StepSummary summary{.step = step};
+  try {
+    summarize(snapshot.description, *snapshot.open_step(step), field, summary);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::offline && error.code() != ErrorCode::damaged) throw;
+    summary.state = error.code() == ErrorCode::offline ? StepState::offline : StepState::damaged;
+    summary.problem = error.what();
+  }
+  return summary;
+}
+
+}  // namespace idx

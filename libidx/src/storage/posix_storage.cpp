@@ -1,0 +1,160 @@
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <system_error>
+#include <utility>
+
+#include "idx/error.hpp"
+#include "idx/storage.hpp"
+
+namespace idx {
+namespace {
+
+/// macOS refuses transfers of 2 GiB and more.
+constexpr std::size_t most_bytes = std::size_t{1} << 30;
+
+[[noreturn]] void fail(const char* action, const std::string& path, int number = errno) {
+  ErrorCode code = ErrorCode::io;
+  if (number == ENOENT || number == ENOTDIR) code = ErrorCode::not_found;
+  if (number == EEXIST || number == ENOTEMPTY) code = ErrorCode::already_exists;
+  throw Error(code, std::string("cannot ") + action + " " + path + ": " + std::generic_category().message(number));
+}
+
+/// Repeats a system call that a signal interrupted.
+template <class Call>
+auto uninterrupted(const Call& call) {
+  auto result = call();
+  while (result < 0 && errno == EINTR) result = call();
+  return result;
+}
+
+class PosixFile final : public File {
+ public:
+  // The umask alone decides the permissions. O_NONBLOCK keeps a named pipe from hanging the call.
+  PosixFile(std::string path, int flags)
+      : path_(std::move(path)),
+        descriptor_(uninterrupted([&] { return ::open(path_.c_str(), flags | O_CLOEXEC | O_NONBLOCK, 0666); })) {
+    if (descriptor_ < 0) fail((flags & O_CREAT) != 0 ? "create" : "open", path_);
+  }
+
+  ~PosixFile() override {
+    if (descriptor_ >= 0) ::close(descriptor_);
+  }
+
+  PosixFile(const PosixFile&) = delete;
+  PosixFile& operator=(const PosixFile&) = delete;
+
+  std::size_t read(std::uint64_t offset, std::span<std::byte> bytes) override {
+    const auto done = uninterrupted([&] {
+      return ::pread(descriptor_, bytes.data(), std::min(bytes.size(), most_bytes), static_cast<off_t>(offset));
+    });
+    if (done < 0) fail("read", path_);
+    return static_cast<std::size_t>(done);
+  }
+
+  std::size_t write(std::uint64_t offset, std::span<const std::byte> bytes) override {
+    const auto done = uninterrupted([&] {
+      return ::pwrite(descriptor_, bytes.data(), std::min(bytes.size(), most_bytes), static_cast<off_t>(offset));
+    });
+    if (done < 0) fail("write", path_);
+    return static_cast<std::size_t>(done);
+  }
+
+  std::uint64_t size() override {
+    struct stat status{};
+    if (::fstat(descriptor_, &status) != 0) fail("examine", path_);
+    return static_cast<std::uint64_t>(status.st_size);
+  }
+
+  void sync() override {
+#ifdef F_FULLFSYNC
+    // On macOS, fsync leaves the data in the drive's cache.
+    if (::fcntl(descriptor_, F_FULLFSYNC) == 0) return;
+#endif
+    // Some file systems cannot sync a directory, and say so with EINVAL.
+    if (uninterrupted([&] { return ::fsync(descriptor_); }) != 0 && errno != EINVAL) fail("sync", path_);
+  }
+
+  bool try_lock() override {
+    if (uninterrupted([&] { return ::flock(descriptor_, LOCK_EX | LOCK_NB); }) == 0) return true;
+    return errno != EWOULDBLOCK;
+  }
+
+  void close() override {
+    if (::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) fail("finish writing", path_);
+  }
+
+ private:
+  std::string path_;
+  int descriptor_;
+};
+
+class PosixStorage final : public Storage {
+ public:
+  std::unique_ptr<File> open(const std::string& path, FileMode mode) override {
+    int flags = O_RDONLY;
+    if (mode == FileMode::create) flags = O_WRONLY | O_CREAT | O_EXCL;
+    if (mode == FileMode::update) flags = O_RDWR | O_CREAT | O_NOFOLLOW;
+    return std::make_unique<PosixFile>(path, flags);
+  }
+
+  FileStatus status(const std::string& path) override {
+    struct stat status{};
+    if (::stat(path.c_str(), &status) != 0) {
+      if (errno == ENOENT || errno == ENOTDIR) return {};
+      fail("examine", path);
+    }
+#ifdef __APPLE__
+    const timespec modified = status.st_mtimespec;
+#else
+    const timespec modified = status.st_mtim;
+#endif
+    return {.kind = S_ISDIR(status.st_mode) ? FileKind::directory : FileKind::file,
+            .size = static_cast<std::uint64_t>(status.st_size),
+            .modified_ns = modified.tv_sec * 1'000'000'000 + modified.tv_nsec};
+  }
+
+  std::vector<DirectoryEntry> list(const std::string& directory) override {
+    std::vector<DirectoryEntry> entries;
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(directory, error), end; !error && entry != end;
+         entry.increment(error)) {
+      std::error_code vanished;
+      FileKind kind = FileKind::link;
+      if (!entry->is_symlink(vanished)) kind = entry->is_directory(vanished) ? FileKind::directory : FileKind::file;
+      if (!vanished) entries.push_back({entry->path().filename().string(), kind});
+    }
+    if (error) fail("list", directory, error.value());
+    return entries;
+  }
+
+  void make_directory(const std::string& path) override {
+    if (::mkdir(path.c_str(), 0777) == 0) return;
+    const int number = errno;
+    if (status(path).kind != FileKind::directory) fail("create the directory", path, number);
+  }
+
+  void rename(const std::string& from, const std::string& to) override {
+    if (std::rename(from.c_str(), to.c_str()) == 0) return;
+    const int number = errno;
+    fail("rename", from + " to " + to, number);
+  }
+
+  void remove(const std::string& path) override {
+    if (std::remove(path.c_str()) != 0) fail("remove", path);
+  }
+
+  void sync_directory(const std::string& path) override { PosixFile(path, O_RDONLY | O_DIRECTORY).sync(); }
+};
+
+}  // namespace
+
+std::shared_ptr<Storage> posix_storage() { return std::make_shared<PosixStorage>(); }
+
+}  // namespace idx

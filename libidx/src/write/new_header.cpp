@@ -1,0 +1,207 @@
+#include "write/new_header.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+#include <set>
+
+#include "core/arithmetic.hpp"
+#include "core/text.hpp"
+#include "format/layout.hpp"
+#include "format/limits.hpp"
+#include "format/step_record.hpp"
+#include "idx/error.hpp"
+#include "write/plan.hpp"
+
+namespace idx {
+namespace {
+
+constexpr int overview_digits = 18;
+constexpr int most_overview_waste_digits = 2;
+constexpr int usual_bits_per_block = 15;
+constexpr std::int64_t most_usual_block_bytes = std::int64_t{4} << 20;
+constexpr std::int64_t files_per_aggregator = 8;
+constexpr double least_file_bytes = 8 * 0x1p20;
+constexpr double most_file_bytes = 4 * 0x1p30;
+constexpr int most_usual_slot_digits = 16;
+constexpr std::int64_t most_table_entries = std::int64_t{1} << 24;
+constexpr std::int64_t least_field_room = 32;
+
+std::int64_t centre(const Patch& patch, int axis) { return std::midpoint(patch.box.lo[axis], patch.box.hi[axis] - 1); }
+
+/// Whether both sides of the cut have patches, and all ranks below it come before all ranks above.
+bool cut_follows_ranks(const std::vector<Patch>& patches, int axis, std::int64_t cut) {
+  int last_below = -1;
+  std::optional<int> first_above;
+  for (const Patch& patch : patches) {
+    if (centre(patch, axis) < cut) {
+      last_below = std::max(last_below, patch.rank);
+    } else {
+      first_above = std::min(first_above.value_or(patch.rank), patch.rank);
+    }
+  }
+  return last_below >= 0 && first_above && last_below < *first_above;
+}
+
+std::string digits_following_ranks(Index3 extent, std::vector<Patch> patches) {
+  std::string digits;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (extent[axis] == 1 || !cut_follows_ranks(patches, axis, extent[axis] / 2)) continue;
+    digits += static_cast<char>('0' + axis);
+    extent[axis] /= 2;
+    std::erase_if(patches, [&](const Patch& patch) { return centre(patch, axis) >= extent[axis]; });
+    axis = -1;
+  }
+  return digits;
+}
+
+Template with_prefix(const std::string& prefix, Index3 extent) {
+  for (const char digit : prefix) extent[digit - '0'] /= 2;
+  return Template("V" + prefix + Template::covering(extent).text().substr(1));
+}
+
+int choose_bits_per_block(const Header& header, const Options& options) {
+  int bits = options.bits_per_block;
+  if (bits == 0) {
+    std::int64_t widest = 1;
+    for (const StoredField& stored : header.fields)
+      widest = std::max<std::int64_t>(widest, stored.field.sample_bytes());
+    const auto affordable = static_cast<std::int64_t>(options.memory_limit / least_blocks_in_memory);
+    const std::int64_t samples = std::min(most_usual_block_bytes, affordable) / widest;
+    bits = std::clamp(log2_down(std::max<std::int64_t>(samples, 1)), 8, usual_bits_per_block);
+  }
+  return std::min(bits, header.bits.finest_level());
+}
+
+std::int64_t choose_blocks_per_file(const Header& header, const Options& options, const Patches& patches, int ranks) {
+  int digits = header.bits.finest_level() - header.bits_per_block;
+  if (options.blocks_per_file > 0) return std::min(options.blocks_per_file, power_of_two(digits));
+  double sample_bytes = 0;
+  for (const int field : patches.fields())
+    sample_bytes += static_cast<double>(header.fields[field].field.sample_bytes());
+  const double step_bytes = sample_bytes * static_cast<double>(header.box.volume());
+  const int aggregators = options.aggregators > 0 ? std::min(options.aggregators, ranks) : ranks;
+  const double most_files = std::min<double>(files_per_aggregator * aggregators, step_bytes / least_file_bytes);
+  const auto files_with = [&](int slot_digits) {
+    return Blocking(header.bits, header.bits_per_block + slot_digits).blocks_holding(lattice_in(header.box)).size();
+  };
+  while (digits > 0 && static_cast<double>(files_with(digits - 1)) <= most_files) --digits;
+  const auto file_bytes = [&] {
+    return std::min(step_bytes, std::ldexp(sample_bytes, header.bits_per_block + digits));
+  };
+  while (digits > 0 && file_bytes() > most_file_bytes) --digits;
+  return power_of_two(std::min(digits, most_usual_slot_digits));
+}
+
+/// Other readers split fields at spaces and +, and look for attributes anywhere in a field's text.
+std::string safe_name(const std::string& name) {
+  std::string alias = name;
+  const auto is_safe = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+  };
+  std::ranges::replace_if(alias, std::not_fn(is_safe), '_');
+  return alias;
+}
+
+void check_field(const Field& field) {
+  if (field.name.empty() || std::ssize(field.name) > limits::field_name_bytes) {
+    throw Error(ErrorCode::invalid_argument, "a field's name needs 1 to " + std::to_string(limits::field_name_bytes) +
+                                                 " bytes, unlike " + in_quotes(field.name));
+  }
+  if (field.components < 1 || field.components > limits::components) {
+    throw Error(ErrorCode::invalid_argument,
+                "field " + in_quotes(field.name) + " needs 1 to " + std::to_string(limits::components) + " components");
+  }
+  check_utf8(field.name);
+  check_utf8(field.units);
+}
+
+}  // namespace
+
+Template choose_template(const Index3& size, const std::vector<Patch>& patches) {
+  const Template even = Template::covering(size);
+  const int overview = std::min(overview_digits, even.finest_level());
+  std::vector<Patch> of_one_field = patches;
+  std::erase_if(of_one_field, [&](const Patch& patch) { return patch.field != patches.front().field; });
+  for (std::string prefix = digits_following_ranks(even.extent(), of_one_field); !prefix.empty(); prefix.pop_back()) {
+    Template bits = with_prefix(prefix, even.extent());
+    if (bits.level_for(even.stride(overview)) <= overview + most_overview_waste_digits) return bits;
+  }
+  return even;
+}
+
+void choose_layout(Header& header, const Options& options, const Patches& patches, int ranks,
+                   const std::string& folder_name) {
+  header.bits = options.bits.empty() ? choose_template(header.box.hi, patches.all()) : Template(options.bits);
+  if (!Box{{}, header.bits.extent()}.contains(header.box)) {
+    throw Error(ErrorCode::invalid_argument, "the template " + header.bits.text() + " spans " +
+                                                 to_string(header.bits.extent()) + ", less than the grid's " +
+                                                 to_string(header.box.hi));
+  }
+  header.bits_per_block = choose_bits_per_block(header, options);
+  set_own_templates(header, folder_name);
+  header.blocks_per_file = choose_blocks_per_file(header, options, patches, ranks);
+  if (header.blocks_per_file * std::ssize(header.fields) > most_table_entries) {
+    throw Error(ErrorCode::invalid_argument, "a block table would have over 2^24 entries; lower blocks_per_file");
+  }
+  header.extension->field_room = std::max(least_field_room, 2 * std::ssize(header.fields));
+}
+
+void check_layout_options(const Header& header, const Options& options) {
+  const auto refuse = [](const std::string& option, const std::string& value) {
+    throw Error(ErrorCode::invalid_argument, "the dataset was created with " + option + "=" + value +
+                                                 ", which cannot change; leave that option out");
+  };
+  const int digits = header.bits.finest_level();
+  if (!options.bits.empty() && options.bits != header.bits.text()) refuse("template", header.bits.text());
+  if (options.bits_per_block > 0 && std::min(options.bits_per_block, digits) != header.bits_per_block) {
+    refuse("bits_per_block", std::to_string(header.bits_per_block));
+  }
+  if (options.blocks_per_file > 0 &&
+      std::min(options.blocks_per_file, power_of_two(digits - header.bits_per_block)) != header.blocks_per_file) {
+    refuse("blocks_per_file", std::to_string(header.blocks_per_file));
+  }
+}
+
+void declare_field(std::vector<StoredField>& fields, const Field& field, const Options& options) {
+  check_field(field);
+  const auto known =
+      std::ranges::find_if(fields, [&](const StoredField& stored) { return stored.field.name == field.name; });
+  if (known == fields.end()) {
+    const char* compression = options.codec == Codec::lz4 ? "lz4" : "zip";
+    fields.push_back({.field = field,
+                      .compression = options.codec == Codec::none ? "" : compression,
+                      .hz_layout = options.layout == BlockLayout::hz});
+    return;
+  }
+  const Field& old = known->field;
+  if (old.type != field.type || old.components != field.components) {
+    throw Error(ErrorCode::invalid_argument,
+                "field " + in_quotes(field.name) + " already has " + std::to_string(old.components) + " x " +
+                    std::string(to_string(old.type)) + "; keep that type, or choose another name");
+  }
+  if (!field.units.empty() && !old.units.empty() && old.units != field.units) {
+    throw Error(ErrorCode::invalid_argument, "field " + in_quotes(field.name) + " is already in " +
+                                                 in_quotes(old.units) + "; keep those units, or choose another name");
+  }
+  if (old.units.empty()) known->field.units = field.units;
+}
+
+void assign_aliases(Header& header) {
+  const auto shown =
+      std::span(header.fields).first(std::min<std::size_t>(header.fields.size(), header.extension->field_room));
+  std::set<std::string> taken;
+  for (const StoredField& stored : shown) taken.insert(stored.alias);
+  // Names that are safe as they are go first, so that no stand-in takes one of them.
+  for (const bool safe_only : {true, false}) {
+    for (StoredField& stored : shown) {
+      const std::string base = safe_name(stored.field.name);
+      if (!stored.alias.empty() || (safe_only && base != stored.field.name)) continue;
+      stored.alias = base;
+      for (int n = 2; !taken.insert(stored.alias).second; ++n) stored.alias = base + "_" + std::to_string(n);
+    }
+  }
+}
+
+}  // namespace idx

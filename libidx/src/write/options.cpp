@@ -1,0 +1,120 @@
+#include "idx/options.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <limits>
+#include <optional>
+
+#include "core/text.hpp"
+#include "format/limits.hpp"
+#include "idx/error.hpp"
+#include "idx/template.hpp"
+
+namespace idx {
+namespace {
+
+template <class T>
+bool set_choice(T& option, std::string_view text, std::initializer_list<std::pair<std::string_view, T>> choices) {
+  const auto* const found = std::ranges::find(choices, text, &std::pair<std::string_view, T>::first);
+  if (found != choices.end()) option = found->second;
+  return found != choices.end();
+}
+
+/// "auto" is 0.
+template <class T>
+bool set_count(T& option, std::string_view text, std::int64_t most) {
+  const std::int64_t value = parse_integer(text).value_or(0);
+  if (text != "auto" && (value < 1 || value > most)) return false;
+  option = static_cast<T>(value);
+  return true;
+}
+
+bool set_bytes(std::uint64_t& option, std::string_view text) {
+  const auto unit_start = std::min(text.find_first_not_of("0123456789."), text.size());
+  std::string unit(trim(text.substr(unit_start)));
+  std::ranges::transform(unit, unit.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+  double scale = 0;
+  set_choice<double>(
+      scale, unit,
+      {{"", 1}, {"b", 1}, {"kb", 1e3}, {"mb", 1e6}, {"gb", 1e9}, {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}});
+  const double bytes = parse_real(text.substr(0, unit_start)).value_or(0) * scale;
+  if (bytes < 1 || bytes > 0x1p62) return false;
+  option = static_cast<std::uint64_t>(bytes);
+  return true;
+}
+
+struct Definition {
+  OptionHelp help;
+  bool (*set)(Options&, std::string_view);  ///< False for a value that is not valid.
+};
+
+constexpr std::array definitions{
+    Definition{{"codec", "none, lz4 or zip", "Lossless compression of each block. Default: none."},
+               [](Options& options, std::string_view text) {
+                 return set_choice(options.codec, text,
+                                   {{"none", Codec::none}, {"lz4", Codec::lz4}, {"zip", Codec::zip}});
+               }},
+    Definition{
+        {"layout", "row-major or hz", "The order of the samples in a block. Default: row-major, which is faster."},
+        [](Options& options, std::string_view text) {
+          return set_choice(options.layout, text, {{"row-major", BlockLayout::row_major}, {"hz", BlockLayout::hz}});
+        }},
+    Definition{
+        {"template", "auto, or a template such as V012012", "The order in which the axes are halved. Default: auto."},
+        [](Options& options, std::string_view text) {
+          options.bits = text == "auto" ? "" : Template(text).text();
+          return true;
+        }},
+    Definition{{"bits_per_block", "auto, or 1 to 26", "A block has 2^N samples. Default: auto, normally 15."},
+               [](Options& options, std::string_view text) {
+                 return set_count(options.bits_per_block, text, limits::bits_per_block);
+               }},
+    Definition{{"blocks_per_file", "auto, or a power of two", "Default: auto, for at most 8 files to an aggregator."},
+               [](Options& options, std::string_view text) {
+                 const std::int64_t value = parse_integer(text).value_or(0);
+                 return value >= 0 && (value & (value - 1)) == 0 &&
+                        set_count(options.blocks_per_file, text, limits::blocks_per_file);
+               }},
+    Definition{{"aggregators", "auto, or a positive number", "The most ranks that write files. Default: auto, all."},
+               [](Options& options, std::string_view text) {
+                 return set_count(options.aggregators, text, std::numeric_limits<int>::max());
+               }},
+    Definition{
+        {"memory_limit", "a size such as 64MiB or 1GB", "For the writer's buffers on each rank. Default: 64MiB."},
+        [](Options& options, std::string_view text) { return set_bytes(options.memory_limit, text); }},
+    Definition{{"sync", "on or off", "Whether a commit waits until the step would survive a power cut. Default: on."},
+               [](Options& options, std::string_view text) {
+                 return set_choice(options.sync, text, {{"on", true}, {"off", false}});
+               }},
+};
+
+}  // namespace
+
+Options& Options::set(std::string_view key, std::string_view value) {
+  std::string keys;
+  for (const Definition& definition : definitions) {
+    keys.append(keys.empty() ? "" : ", ").append(definition.help.key);
+    if (definition.help.key != trim(key)) continue;
+    if (definition.set(*this, trim(value))) return *this;
+    throw Error(ErrorCode::invalid_argument, "the option " + std::string(definition.help.key) + " cannot be " +
+                                                 in_quotes(value) + "; use " + std::string(definition.help.values));
+  }
+  throw Error(ErrorCode::invalid_argument, "there is no option " + in_quotes(key) + "; choose one of " + keys);
+}
+
+Options& Options::set(std::string_view assignment) {
+  const auto equals = assignment.find('=');
+  if (equals == std::string_view::npos) {
+    throw Error(ErrorCode::invalid_argument, "the option " + in_quotes(assignment) + " must be of the form KEY=VALUE");
+  }
+  return set(assignment.substr(0, equals), assignment.substr(equals + 1));
+}
+
+std::vector<OptionHelp> option_help() {
+  std::vector<OptionHelp> help(definitions.size());
+  std::ranges::transform(definitions, help.begin(), &Definition::help);
+  return help;
+}
+
+}  // namespace idx

@@ -1,0 +1,91 @@
+#include "idx/writer.hpp"
+
+#include "core/text.hpp"
+#include "write/writer_state.hpp"
+
+namespace idx {
+namespace {
+
+void add_patch(PendingStep& step, const Header& header, Patch patch, const std::string& name, ScalarType type,
+               std::span<const std::byte> bytes, const MemoryLayout& layout) {
+  const auto refuse = [](const std::string& reason) { throw Error(ErrorCode::invalid_argument, reason); };
+  patch.field = header.field_index(name);
+  if (patch.field < 0) refuse("that field was not declared; list it in the setup, or call add_field");
+  const Field& field = header.fields[patch.field].field;
+  if (type != field.type) {
+    refuse("its values are " + std::string(to_string(type)) + ", but the field is " +
+           std::string(to_string(field.type)));
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    if (patch.box.hi[axis] < patch.box.lo[axis]) refuse("it is reversed; give the lower corner first");
+  }
+  if (patch.box.empty()) return;
+  if (!header.box.contains(patch.box)) refuse("it reaches outside the grid, " + to_string(header.box));
+  step.memory.emplace_back(field, patch.box, bytes, layout);
+  step.patches.push_back(patch);
+}
+
+template <class Impl>
+Impl& open_or_throw(const std::unique_ptr<Impl>& impl) {
+  if (!impl) throw Error(ErrorCode::invalid_argument, "this step or writer has been committed or moved away");
+  return *impl;
+}
+
+}  // namespace
+
+Writer::Writer(const std::string& path, const WriterSetup& setup, std::shared_ptr<Communicator> communicator)
+    : impl_(std::make_unique<Impl>(path, setup, std::move(communicator))) {}
+Writer::~Writer() = default;
+Writer::Writer(Writer&&) noexcept = default;
+Writer& Writer::operator=(Writer&&) noexcept = default;
+
+void Writer::add_field(const Field& field) { open_or_throw(impl_).add_field(field); }
+
+const std::vector<StepEntry>& Writer::steps() const { return open_or_throw(impl_).steps(); }
+
+Step Writer::begin_step(std::int64_t number, StepSetup setup) {
+  open_or_throw(impl_).check_step(number, setup);
+  return Step(std::make_unique<Step::Impl>(Step::Impl{impl_.get(), {.number = number, .setup = std::move(setup)}}));
+}
+
+std::vector<std::int64_t> Writer::remove_steps(std::int64_t first, std::int64_t last, std::int64_t stride) {
+  return open_or_throw(impl_).remove_steps(first, last, stride);
+}
+
+Step::Step(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+Step::~Step() = default;
+Step::Step(Step&&) noexcept = default;
+Step& Step::operator=(Step&&) noexcept = default;
+
+void Step::put_bytes(const std::string& field, const Box& box, ScalarType type, std::span<const std::byte> bytes,
+                     const MemoryLayout& layout) {
+  auto& [writer, step] = open_or_throw(impl_);
+  if (step.mistake) return;
+  try {
+    add_patch(step, writer->header(), {.box = box, .rank = writer->rank()}, field, type, bytes, layout);
+  } catch (...) {
+    step.mistake = current_error().in("field " + in_quotes(field) + ", patch " + to_string(box) + " of rank " +
+                                      std::to_string(writer->rank()));
+  }
+}
+
+void Step::keep(std::shared_ptr<const void> memory) { impl_->step.owned.push_back(std::move(memory)); }
+
+CommitReport Step::commit() {
+  const std::unique_ptr<Impl> ending = std::move(impl_);
+  auto& [writer, step] = open_or_throw(ending);
+  try {
+    return writer->commit(step);
+  } catch (...) {
+    throw current_error().in("step " + std::to_string(step.number));
+  }
+}
+
+std::vector<std::int64_t> remove_steps(const std::string& path, std::int64_t first, std::int64_t last,
+                                       std::int64_t stride, const std::shared_ptr<Storage>& storage) {
+  // A publisher would create what is not there.
+  read_header(*storage, path);
+  return Publisher(*storage, path, OnExisting::append, /*sync=*/true).remove(first, last, stride);
+}
+
+}  // namespace idx

@@ -1,0 +1,221 @@
+#include "write/writer_state.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <exception>
+
+#include "core/bytes.hpp"
+#include "core/collectives.hpp"
+#include "core/text.hpp"
+#include "format/limits.hpp"
+#include "write/new_header.hpp"
+#include "write/step_files.hpp"
+
+namespace idx {
+namespace {
+
+void describe(Bytes& bytes, const std::string& text) {
+  for (const char c : text) append(bytes, c);
+  append(bytes, text.size());
+}
+
+Bytes description_of(const std::vector<Field>& fields) {
+  Bytes bytes;
+  for (const Field& field : fields) {
+    describe(bytes, field.name);
+    describe(bytes, field.units);
+    append(bytes, field.type);
+    append(bytes, field.components);
+  }
+  return bytes;
+}
+
+Bytes description_of(const Options& options, OnExisting existing) {
+  Bytes bytes;
+  describe(bytes, options.bits);
+  std::apply([&](const auto&... values) { (append(bytes, values), ...); },
+             std::tie(options.codec, options.layout, options.bits_per_block, options.blocks_per_file,
+                      options.aggregators, options.memory_limit, options.sync, existing));
+  return bytes;
+}
+
+void check_setup(const WriterSetup& setup) {
+  if (std::ranges::min(setup.size) < 1) {
+    throw Error(ErrorCode::invalid_argument,
+                "the grid's size " + to_string(setup.size) + " must be positive on every axis");
+  }
+  Template::covering(setup.size);
+  setup.geometry.check(setup.size);
+  // Members that were assigned directly have not been through the option table's checks.
+  const Options& options = setup.options;
+  const auto count = [](std::int64_t value) { return value == 0 ? "auto" : std::to_string(value); };
+  Options{}
+      .set("template", options.bits.empty() ? "auto" : options.bits)
+      .set("bits_per_block", count(options.bits_per_block))
+      .set("blocks_per_file", count(options.blocks_per_file))
+      .set("aggregators", count(options.aggregators));
+}
+
+Header header_without_layout(const WriterSetup& setup, std::uint64_t id) {
+  Header header;
+  header.box = {{}, setup.size};
+  header.geometry = setup.geometry;
+  header.extension = {.dataset_id = id};
+  return header;
+}
+
+}  // namespace
+
+Writer::Impl::Impl(const std::string& path, const WriterSetup& setup, std::shared_ptr<Communicator> communicator)
+    : path_(path), options_(setup.options), storage_(setup.storage), communicator_(std::move(communicator)) {
+  check_same(*communicator_, "the dataset's path", to_bytes(path));
+  check_same(*communicator_, "the grid's size", to_bytes(setup.size));
+  check_same(*communicator_, "the fields", description_of(setup.fields));
+  check_same(*communicator_, "the options", description_of(setup.options, setup.existing));
+  all_or_none(*communicator_, [&] {
+    check_setup(setup);
+    std::vector<StoredField> checked;
+    for (const Field& field : setup.fields) declare_field(checked, field, options_);
+    if (checked.size() != setup.fields.size())
+      throw Error(ErrorCode::invalid_argument, "two fields have the same name");
+  });
+  open(setup);
+  for (const Field& field : setup.fields) declare_field(header_.fields, field, options_);
+  check_limits(header_);
+  change_steps([] {});
+}
+
+void Writer::Impl::open(const WriterSetup& setup) {
+  const std::string existing = to_text(from_rank_zero(*communicator_, [&] {
+    publisher_.emplace(*storage_, path_, setup.existing, options_.sync);
+    const bool appending = setup.existing == OnExisting::append && publisher_->header();
+    return appending ? to_bytes(header_text(*publisher_->header())) : Bytes{};
+  }));
+  folder_name_ = to_text(from_rank_zero(*communicator_, [&] { return to_bytes(publisher_->folder_name()); }));
+  if (existing.empty()) {
+    header_ = header_without_layout(setup, number_from_rank_zero(*communicator_, random_id));
+    return;
+  }
+  header_ = parse_header(existing);
+  if (header_.box.hi != setup.size) {
+    throw Error(ErrorCode::invalid_argument, path_ + " has the size " + to_string(header_.box.hi) + " and not " +
+                                                 to_string(setup.size) + "; write to another dataset");
+  }
+  check_layout_options(header_, options_);
+}
+
+void Writer::Impl::change_steps(const std::function<void()>& change) {
+  std::exception_ptr failure;
+  try {
+    change();
+  } catch (...) {
+    failure = std::current_exception();
+    if (publisher_) publisher_->recover();
+  }
+  // The steps of a dataset that is about to be replaced are not this writer's.
+  const bool ours = publisher_ && publisher_->catalogue().dataset_id == header_.extension->dataset_id;
+  Bytes steps = ours ? to_bytes(publisher_->catalogue().steps) : Bytes{};
+  communicator_->broadcast(steps, 0);
+  steps_ = take_all<StepEntry>(steps);
+  if (failure) std::rethrow_exception(failure);
+}
+
+void Writer::Impl::add_field(const Field& field) {
+  check_same(*communicator_, "the new field", description_of({field}));
+  Header grown = header_;
+  declare_field(grown.fields, field, options_);
+  check_limits(grown);
+  header_ = std::move(grown);
+}
+
+void Writer::Impl::check_step(std::int64_t number, const StepSetup& setup) {
+  check_same(*communicator_, "the step's number", to_bytes(std::array<std::int64_t, 2>{number, setup.overwrite}));
+  all_or_none(*communicator_, [&] {
+    if (number < 0 || number > limits::step_number) {
+      throw Error(ErrorCode::invalid_argument,
+                  "step " + std::to_string(number) + " is not between 0 and " + std::to_string(limits::step_number));
+    }
+    if (setup.time && !std::isfinite(*setup.time))
+      throw Error(ErrorCode::invalid_argument, "the step's time is not finite");
+    for (const auto& [name, value] : setup.attributes) check_utf8(name + " " + value);
+    const bool exists = find_step(steps_, number) != nullptr;
+    if (exists && !setup.overwrite) {
+      throw Error(ErrorCode::already_exists, path_ + " has step " + std::to_string(number) +
+                                                 " already; choose another step, or ask to overwrite it");
+    }
+    if (!exists && std::ssize(steps_) >= limits::steps) {
+      throw Error(ErrorCode::unsupported, path_ + " is at the limit of " + std::to_string(limits::steps) + " steps");
+    }
+  });
+}
+
+/// Collective. Checks the patches and plans, unless they are the last step's.
+void Writer::Impl::prepare(const std::vector<Patch>& own) {
+  std::vector<Patch> all;
+  for (const Bytes& part : communicator_->all_gather(std::as_bytes(std::span(own)))) {
+    for (const Patch& patch : take_all<Patch>(part)) all.push_back(patch);
+  }
+  if (patches_ && patches_->all() == all) return;
+  exchange_.reset();
+  try {
+    all_or_none(*communicator_, [&] {
+      patches_.emplace(std::move(all));
+      check_no_overlap(*patches_, rank(), header_.fields);
+    });
+    check_coverage(*patches_, header_.box, header_.fields);
+    if (header_.file_template.empty()) {
+      Header chosen = header_;
+      choose_layout(chosen, options_, *patches_, communicator_->size(), folder_name_);
+      check_limits(chosen);
+      header_ = std::move(chosen);
+    }
+    all_or_none(*communicator_, [&] {
+      Plan plan = plan_write(header_, options_, *patches_, rank(), communicator_->size());
+      exchange_.emplace(header_, *patches_, std::move(plan), *communicator_);
+    });
+  } catch (...) {
+    patches_.reset();
+    throw;
+  }
+}
+
+CommitReport Writer::Impl::commit(const PendingStep& step) {
+  check_step(step.number, step.setup);
+  all_or_none(*communicator_, [&] {
+    if (step.mistake) throw Error(*step.mistake);
+  });
+  prepare(step.patches);
+  assign_aliases(header_);
+
+  CommitReport report{.files = exchange_->plan().files};
+  for (const int field : patches_->fields())
+    report.sample_bytes += header_.box.volume() * header_.fields[field].field.sample_bytes();
+  change_steps([&] {
+    report.generation = number_from_rank_zero(*communicator_, [&] { return publisher_->stage(step.number); });
+    const Staging staging{storage_.get(),
+                          Folder(path_, folder_name_).generation_directory(step.number, report.generation),
+                          report.generation};
+    StepRecord record;
+    record.step = {step.number, step.setup.time, report.generation};
+    record.attributes = step.setup.attributes;
+    const std::uint64_t stored =
+        write_step_files(header_, options_, staging, record, *patches_, step.memory, *exchange_, *communicator_);
+    report.stored_bytes = number_from_rank_zero(*communicator_, [&] {
+      publisher_->publish(header_, record.step);
+      return stored;
+    });
+  });
+  return report;
+}
+
+std::vector<std::int64_t> Writer::Impl::remove_steps(std::int64_t first, std::int64_t last, std::int64_t stride) {
+  check_same(*communicator_, "the steps to remove", to_bytes(std::array{first, last, stride}));
+  if (steps_.empty()) return {};
+  Bytes removed;
+  change_steps([&] {
+    removed = from_rank_zero(*communicator_, [&] { return to_bytes(publisher_->remove(first, last, stride)); });
+  });
+  return take_all<std::int64_t>(removed);
+}
+
+}  // namespace idx
