@@ -1,4 +1,46 @@
-add_library(idx_client INTERFACE)
+find_package(Protobuf CONFIG REQUIRED GLOBAL)
+find_package(gRPC CONFIG REQUIRED GLOBAL)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+
+# The static library `target`, generated from the file `proto` below the current folder. SERVICES adds gRPC's code.
+function(idx_add_protocol target proto)
+  cmake_parse_arguments(PARSE_ARGV 2 arg SERVICES "" "")
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/generated)
+  string(REGEX REPLACE "\\.proto$" "" stem ${folder}/${proto})
+  set(outputs ${stem}.pb.cc ${stem}.pb.h)
+  set(flags --cpp_out=${folder} -I${CMAKE_CURRENT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/proto)
+  if(arg_SERVICES)
+    list(APPEND outputs ${stem}.grpc.pb.cc ${stem}.grpc.pb.h)
+    list(APPEND flags --grpc_out=${folder} --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>)
+  endif()
+  file(MAKE_DIRECTORY ${folder})
+  add_custom_command(OUTPUT ${outputs} COMMAND protobuf::protoc ${flags} ${proto} DEPENDS ${proto} VERBATIM)
+  add_library(${target} STATIC ${outputs})
+  target_include_directories(${target} SYSTEM PUBLIC ${folder})
+  target_compile_options(${target} PRIVATE -w)
+  # Abseil's classes differ without it, and gRPC's libraries were built with it.
+  target_compile_definitions(${target} PUBLIC NDEBUG)
+  target_link_libraries(${target} PUBLIC protobuf::libprotobuf $<$<BOOL:${arg_SERVICES}>:gRPC::grpc++>)
+endfunction()
+
+idx_add_protocol(idx_v1 idx/v1/idx.proto SERVICES)
+
+# What the client and the server share.
+add_library(idx_wire STATIC
+  src/wire/address.cpp
+  src/wire/common_messages.cpp
+  src/wire/connection_file.cpp
+  src/wire/dataset_messages.cpp
+  src/wire/query_messages.cpp
+  src/wire/rpc.cpp
+  src/wire/samples.cpp
+  src/wire/text.cpp
+  src/wire/view_messages.cpp)
+target_include_directories(idx_wire PUBLIC src)
+target_link_libraries(idx_wire PUBLIC idx::idx idx_v1 PRIVATE nlohmann_json::nlohmann_json PkgConfig::zstd)
+
+add_library(idx_client STATIC src/client/client.cpp src/client/connection.cpp src/client/remote_view_stream.cpp)
 add_library(idx::client ALIAS idx_client)
-target_include_directories(idx_client INTERFACE include)
-target_link_libraries(idx_client INTERFACE idx::idx)
+target_include_directories(idx_client PUBLIC include)
+target_link_libraries(idx_client PUBLIC idx::idx PRIVATE idx_wire Threads::Threads)

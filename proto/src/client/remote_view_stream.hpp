@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "client/connection.hpp"
+#include "idx/source.hpp"
+
+namespace idx::wire {
+
+std::unique_ptr<ViewStream> open_remote_view_stream(std::shared_ptr<Connection> connection, std::string dataset);
+
+}  // namespace idx::wire

@@ -1,0 +1,79 @@
+#include "wire/connection_file.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <nlohmann/json.hpp>
+#include <system_error>
+
+#include "idx/error.hpp"
+
+namespace idx::wire {
+namespace {
+
+// Added keys keep the version. It rises only if a client that ignores them would go wrong.
+constexpr int file_version = 1;
+
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+
+[[noreturn]] void malformed(const std::string& reason) {
+  throw Error(ErrorCode::invalid_argument, reason + "; give the connection file that idx-server wrote");
+}
+
+std::string text_at(const nlohmann::json& object, const std::string& key) {
+  const auto found = object.find(key);
+  if (found == object.end() || !found->is_string()) malformed("it has no \"" + key + "\"");
+  auto text = found->get<std::string>();
+  if (text.empty() || !std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) {
+    malformed("its \"" + key + "\" is empty or not printable ASCII");
+  }
+  return text;
+}
+
+ConnectionInfo parse(std::FILE* file) {
+  const auto object = nlohmann::json::parse(file, nullptr, false);
+  if (!object.is_object()) malformed("it is not a JSON object");
+  if (object.contains("version") && object["version"] != file_version) {
+    throw Error(ErrorCode::unsupported, "its version is not 1; use a client of the server's release");
+  }
+  return {Address::parse(text_at(object, "address")), text_at(object, "token")};
+}
+
+}  // namespace
+
+ConnectionInfo read_connection_file(const std::string& path) {
+  const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(path.c_str(), "r"));
+  if (!file) {
+    const int cause = errno;
+    throw Error(cause == ENOENT ? ErrorCode::not_found : ErrorCode::io,
+                "cannot read the connection file " + path + ": " + std::generic_category().message(cause) +
+                    "; start idx-server, and give the file that it names");
+  }
+  try {
+    return parse(file.get());
+  } catch (const Error& error) {
+    throw error.in(path);
+  }
+}
+
+void write_connection_file(const std::string& path, const ConnectionInfo& info) {
+  const nlohmann::json object{{"version", file_version}, {"address", info.address.text()}, {"token", info.token}};
+  const std::string text = object.dump(2) + "\n";
+  std::string temporary = path + ".XXXXXX";
+  const int file = mkstemp(temporary.data());  // Mode 0600.
+  const bool written = file >= 0 && write(file, text.data(), text.size()) == std::ssize(text);
+  const bool closed = file >= 0 && close(file) == 0;
+  if (written && closed && std::rename(temporary.c_str(), path.c_str()) == 0) return;
+  const std::string cause = std::generic_category().message(errno);
+  if (file >= 0) unlink(temporary.c_str());
+  throw Error(ErrorCode::io,
+              "cannot write the connection file " + path + ": " + cause + "; choose another with --connection-file");
+}
+
+}  // namespace idx::wire

@@ -1,0 +1,142 @@
+#include <algorithm>
+#include <functional>
+
+#include "wire/messages.hpp"
+#include "wire/text.hpp"
+
+namespace idx::wire {
+namespace {
+
+v1::Geometry geometry_to_wire(const Geometry& geometry) {
+  v1::Geometry message;
+  *message.mutable_origin() = to_wire(geometry.origin);
+  *message.mutable_spacing() = to_wire(geometry.spacing);
+  const auto& [x, y, z] = geometry.coordinates;
+  message.mutable_x_coordinates()->Add(x.begin(), x.end());
+  message.mutable_y_coordinates()->Add(y.begin(), y.end());
+  message.mutable_z_coordinates()->Add(z.begin(), z.end());
+  message.set_centring(enum_to_wire<v1::Centring>(geometry.centring));
+  if (geometry.to_world) message.mutable_to_world()->Add(geometry.to_world->begin(), geometry.to_world->end());
+  return message;
+}
+
+Geometry geometry_from_wire(const v1::Geometry& message) {
+  const auto list = [](const auto& values) { return std::vector<double>(values.begin(), values.end()); };
+  Geometry geometry{
+      .origin = from_wire(message.origin()),
+      .spacing = from_wire(message.spacing()),
+      .coordinates = {list(message.x_coordinates()), list(message.y_coordinates()), list(message.z_coordinates())},
+      .centring = enum_from_wire(message.centring(), Centring::cell, "centring")};
+  if (message.to_world().empty()) return geometry;
+  if (message.to_world_size() != 12) refuse("a map to the world needs 12 numbers");
+  geometry.to_world = std::array<double, 12>{};
+  std::ranges::copy(message.to_world(), geometry.to_world->begin());
+  return geometry;
+}
+
+v1::Step step_to_wire(const StepEntry& step) {
+  v1::Step message;
+  message.set_number(step.number);
+  if (step.time) message.set_time(*step.time);
+  message.set_generation(step.generation);
+  return message;
+}
+
+StepEntry step_from_wire(const v1::Step& message) {
+  StepEntry step{.number = message.number(), .generation = message.generation()};
+  if (message.has_time()) step.time = message.time();
+  return step;
+}
+
+v1::Totals totals_to_wire(const Totals& totals) {
+  v1::Totals message;
+  *message.mutable_range() = to_wire(totals.range);
+  message.set_sum(totals.sum);
+  message.set_nans(totals.nans);
+  message.set_infinities(totals.infinities);
+  return message;
+}
+
+Totals totals_from_wire(const v1::Totals& message) {
+  return {from_wire(message.range()), message.sum(), message.nans(), message.infinities()};
+}
+
+/// What code that is given a Description relies on.
+void check(const Description& description) {
+  if (description.box.empty() || !Box{{}, description.bits.extent()}.contains(description.box)) {
+    refuse("the box " + to_string(description.box) + " does not fit the template " + description.bits.text());
+  }
+  if (description.bits_per_block < 0 || description.bits_per_block > Template::most_digits) {
+    refuse(std::to_string(description.bits_per_block) + " bits per block make no sense");
+  }
+  description.geometry.check(description.box.hi);
+  const auto& steps = description.steps;
+  if (std::ranges::adjacent_find(steps, std::greater_equal{}, &StepEntry::number) != steps.end()) {
+    refuse("the steps are not in rising order");
+  }
+}
+
+}  // namespace
+
+v1::Description to_wire(const Description& description) {
+  v1::Description message;
+  *message.mutable_box() = to_wire(description.box);
+  message.set_bits(description.bits.text());
+  *message.mutable_geometry() = geometry_to_wire(description.geometry);
+  for (const Field& field : description.fields) *message.add_fields() = to_wire(field);
+  for (const StepEntry& step : description.steps) *message.add_steps() = step_to_wire(step);
+  message.set_bits_per_block(description.bits_per_block);
+  message.set_blocks_per_file(description.blocks_per_file);
+  message.set_format_version(description.format_version);
+  message.set_openvisus_obstacle(as_utf8(description.openvisus_obstacle));
+  return message;
+}
+
+Description from_wire(const v1::Description& message) {
+  Description description{.box = from_wire(message.box()),
+                          .bits = Template(message.bits()),
+                          .geometry = geometry_from_wire(message.geometry()),
+                          .bits_per_block = message.bits_per_block(),
+                          .blocks_per_file = message.blocks_per_file(),
+                          .format_version = message.format_version(),
+                          .openvisus_obstacle = message.openvisus_obstacle()};
+  for (const v1::Field& field : message.fields()) description.fields.push_back(from_wire(field));
+  for (const v1::Step& step : message.steps()) description.steps.push_back(step_from_wire(step));
+  check(description);
+  return description;
+}
+
+v1::StepSummary to_wire(const StepSummary& summary) {
+  v1::StepSummary message;
+  *message.mutable_step() = step_to_wire(summary.step);
+  message.set_state(enum_to_wire<v1::StepState>(summary.state));
+  message.set_problem(as_utf8(summary.problem));
+  for (const FieldSummary& field : summary.fields) {
+    v1::FieldSummary& entry = *message.add_fields();
+    entry.set_name(as_utf8(field.name));
+    for (const Totals& totals : field.components) *entry.add_components() = totals_to_wire(totals);
+    *entry.mutable_value_or_magnitude() = totals_to_wire(field.value_or_magnitude);
+    entry.set_estimated(field.estimated);
+  }
+  for (const auto& [key, value] : summary.attributes) (*message.mutable_attributes())[as_utf8(key)] = as_utf8(value);
+  message.set_stored_bytes(summary.stored_bytes);
+  return message;
+}
+
+StepSummary from_wire(const v1::StepSummary& message) {
+  StepSummary summary{.step = step_from_wire(message.step()),
+                      .state = enum_from_wire(message.state(), StepState::damaged, "state of a step"),
+                      .problem = message.problem(),
+                      .stored_bytes = message.stored_bytes()};
+  for (const v1::FieldSummary& entry : message.fields()) {
+    FieldSummary field{.name = entry.name(),
+                       .value_or_magnitude = totals_from_wire(entry.value_or_magnitude()),
+                       .estimated = entry.estimated()};
+    for (const v1::Totals& totals : entry.components()) field.components.push_back(totals_from_wire(totals));
+    summary.fields.push_back(std::move(field));
+  }
+  for (const auto& attribute : message.attributes()) summary.attributes[attribute.first] = attribute.second;
+  return summary;
+}
+
+}  // namespace idx::wire

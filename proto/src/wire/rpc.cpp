@@ -1,0 +1,39 @@
+#include "wire/rpc.hpp"
+
+#include <absl/log/globals.h>
+
+#include "wire/text.hpp"
+
+namespace idx::wire {
+namespace {
+
+grpc::StatusCode status_code(ErrorCode code) {
+  switch (code) {
+    case ErrorCode::internal: break;
+    case ErrorCode::invalid_argument: return grpc::StatusCode::INVALID_ARGUMENT;
+    case ErrorCode::not_found: return grpc::StatusCode::NOT_FOUND;
+    case ErrorCode::already_exists: return grpc::StatusCode::ALREADY_EXISTS;
+    case ErrorCode::unsupported: return grpc::StatusCode::UNIMPLEMENTED;
+    case ErrorCode::io:
+    case ErrorCode::never_written:
+    case ErrorCode::offline: return grpc::StatusCode::FAILED_PRECONDITION;
+    case ErrorCode::damaged: return grpc::StatusCode::DATA_LOSS;
+    case ErrorCode::busy: return grpc::StatusCode::RESOURCE_EXHAUSTED;
+    case ErrorCode::stale: return grpc::StatusCode::ABORTED;
+    case ErrorCode::unauthenticated: return grpc::StatusCode::UNAUTHENTICATED;
+    case ErrorCode::unavailable: return grpc::StatusCode::UNAVAILABLE;
+    case ErrorCode::cancelled: return grpc::StatusCode::CANCELLED;
+  }
+  return grpc::StatusCode::INTERNAL;
+}
+
+}  // namespace
+
+grpc::Status status_of(const Error& error) {
+  constexpr std::size_t most_bytes = 2000;
+  return {status_code(error.code()), as_utf8(std::string(error.what()).substr(0, most_bytes))};
+}
+
+void silence_grpc() { absl::SetMinLogLevel(absl::LogSeverityAtLeast::kInfinity); }
+
+}  // namespace idx::wire

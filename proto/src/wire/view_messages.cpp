@@ -1,0 +1,146 @@
+#include <algorithm>
+
+#include "wire/messages.hpp"
+#include "wire/samples.hpp"
+#include "wire/text.hpp"
+
+namespace idx::wire {
+namespace {
+
+constexpr std::size_t most_brick_bytes = std::size_t{1} << 30;
+
+v1::Camera camera_to_wire(const Camera& camera) {
+  v1::Camera message;
+  *message.mutable_position() = to_wire(camera.position);
+  *message.mutable_focal_point() = to_wire(camera.focal_point);
+  *message.mutable_up() = to_wire(camera.up);
+  if (camera.parallel) {
+    message.set_parallel_scale(camera.parallel_scale);
+  } else {
+    message.set_view_angle(camera.view_angle);
+  }
+  return message;
+}
+
+Camera camera_from_wire(const v1::Camera& message) {
+  Camera camera{from_wire(message.position()), from_wire(message.focal_point()), from_wire(message.up())};
+  switch (message.projection_case()) {
+    case v1::Camera::kViewAngle: camera.view_angle = message.view_angle(); break;
+    case v1::Camera::kParallelScale:
+      camera.parallel = true;
+      camera.parallel_scale = message.parallel_scale();
+      break;
+    case v1::Camera::PROJECTION_NOT_SET: refuse("the camera needs a view angle or a parallel scale");
+  }
+  return camera;
+}
+
+PlannedBrick planned_from_wire(const v1::PlannedBrick& message, int index) {
+  const PlannedBrick brick{.samples = from_wire(message.samples()),
+                           .region = from_wire(message.region()),
+                           .level = message.level(),
+                           .parent = message.has_parent() ? message.parent() : -1,
+                           .leaf = message.leaf()};
+  if (brick.samples.empty() || std::ranges::min(brick.samples.stride) < 1 || brick.region.empty()) {
+    refuse("a planned brick has no samples");
+  }
+  if (brick.parent < -1 || brick.parent >= index) refuse("a planned brick does not follow its parent");
+  return brick;
+}
+
+}  // namespace
+
+v1::View to_wire(const View& view) {
+  v1::View message;
+  message.set_field(as_utf8(view.field));
+  message.set_step(view.step);
+  *message.mutable_camera() = camera_to_wire(view.camera);
+  message.set_width(view.width);
+  message.set_height(view.height);
+  if (view.slice) {
+    message.mutable_axis_slice()->set_axis(view.slice->axis);
+    message.mutable_axis_slice()->set_index(view.slice->index);
+  } else {
+    message.mutable_volume();
+  }
+  message.set_pixel_error(view.pixel_error);
+  message.set_byte_budget(view.byte_budget);
+  if (view.visible_values) *message.mutable_visible_values() = to_wire(*view.visible_values);
+  if (view.component != value_or_magnitude) message.set_component(view.component);
+  return message;
+}
+
+View from_wire(const v1::View& message) {
+  View view{.field = message.field(),
+            .step = message.step(),
+            .camera = camera_from_wire(message.camera()),
+            .width = message.width(),
+            .height = message.height()};
+  // A shape from a later release looks like none, and must not be answered with a volume.
+  if (message.shape_case() == v1::View::SHAPE_NOT_SET) refuse("the view needs a shape: a volume or an axis slice");
+  if (message.has_axis_slice()) view.slice = AxisSlice{message.axis_slice().axis(), message.axis_slice().index()};
+  if (message.has_pixel_error()) view.pixel_error = message.pixel_error();
+  if (message.has_byte_budget()) view.byte_budget = message.byte_budget();
+  if (message.has_visible_values()) view.visible_values = from_wire(message.visible_values());
+  if (message.has_component()) view.component = message.component();
+  return view;
+}
+
+v1::HeldBricks to_wire(const HeldBricks& held) {
+  v1::HeldBricks message;
+  message.set_generation(held.generation);
+  for (const Lattice& brick : held.bricks) *message.add_bricks() = to_wire(brick);
+  return message;
+}
+
+HeldBricks from_wire(const v1::HeldBricks& message) {
+  HeldBricks held{.generation = message.generation()};
+  for (const v1::Lattice& brick : message.bricks()) held.bricks.push_back(from_wire(brick));
+  return held;
+}
+
+v1::ViewPlan to_wire(const ViewPlan& plan, const Field& field) {
+  v1::ViewPlan message;
+  message.set_generation(plan.generation);
+  *message.mutable_field() = to_wire(field);
+  for (const PlannedBrick& brick : plan.bricks) {
+    v1::PlannedBrick& entry = *message.add_bricks();
+    *entry.mutable_samples() = to_wire(brick.samples);
+    *entry.mutable_region() = to_wire(brick.region);
+    entry.set_level(brick.level);
+    if (brick.parent >= 0) entry.set_parent(brick.parent);
+    entry.set_leaf(brick.leaf);
+  }
+  message.set_held_by_budget(plan.held_by_budget);
+  return message;
+}
+
+ViewPlan from_wire(const v1::ViewPlan& message) {
+  ViewPlan plan{.generation = message.generation(), .held_by_budget = message.held_by_budget()};
+  for (int i = 0; i < message.bricks_size(); ++i) plan.bricks.push_back(planned_from_wire(message.bricks(i), i));
+  return plan;
+}
+
+v1::Brick to_wire(const Brick& brick, const Field& field, const v1::Encoding& encoding) {
+  v1::Brick message;
+  *message.mutable_samples() = to_wire(brick.samples);
+  message.set_generation(brick.generation);
+  message.set_state(enum_to_wire<v1::BrickState>(brick.state));
+  message.set_problem(as_utf8(brick.problem));
+  *message.mutable_data() = encode(brick.data, field.type, encoding);
+  return message;
+}
+
+Brick from_wire(const v1::Brick& message, const Field& field) {
+  Brick brick{.samples = from_wire(message.samples()),
+              .generation = message.generation(),
+              .state = enum_from_wire(message.state(), BrickState::damaged, "state of a brick"),
+              .problem = message.problem()};
+  const auto count = static_cast<std::size_t>(brick.samples.volume());
+  if (count > most_brick_bytes / field.sample_bytes()) refuse("a brick is larger than 1 GiB");
+  brick.data.resize(count * field.sample_bytes());
+  decode(message.data(), field.type, brick.data);
+  return brick;
+}
+
+}  // namespace idx::wire
