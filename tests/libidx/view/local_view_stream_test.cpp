@@ -1,0 +1,264 @@
+#include <QTemporaryDir>
+#include <QTest>
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <latch>
+#include <thread>
+
+#include "idx/dataset.hpp"
+#include "support/checks.hpp"
+#include "support/datasets.hpp"
+#include "view_model.hpp"
+
+using namespace idx;
+using namespace idx::test;
+
+namespace {
+
+const Field field{.name = "f"};
+
+double ramp(const Index3& at, int) { return static_cast<double>(at[0] + 200 * (at[1] + 200 * at[2])); }
+double falling(const Index3& at, int) { return -ramp(at, 0); }
+
+/// Calls `before_read` with the size of every read of the real files.
+class WatchedStorage final : public Storage {
+ public:
+  std::function<void(std::size_t)> before_read = [](std::size_t) {};
+
+  std::unique_ptr<File> open(const std::string& path, FileMode mode) override {
+    return std::make_unique<WatchedFile>(*this, real_->open(path, mode));
+  }
+  FileStatus status(const std::string& path) override { return real_->status(path); }
+  std::vector<DirectoryEntry> list(const std::string& directory) override { return real_->list(directory); }
+  void make_directory(const std::string& path) override { real_->make_directory(path); }
+  void rename(const std::string& from, const std::string& to) override { real_->rename(from, to); }
+  void remove(const std::string& path) override { real_->remove(path); }
+  void sync_directory(const std::string& path) override { real_->sync_directory(path); }
+
+ private:
+  struct WatchedFile final : File {
+    WatchedFile(WatchedStorage& owner, std::unique_ptr<File> file) : storage(owner), real(std::move(file)) {}
+
+    std::size_t read(std::uint64_t offset, std::span<std::byte> bytes) override {
+      storage.before_read(bytes.size());
+      return real->read(offset, bytes);
+    }
+    std::size_t write(std::uint64_t offset, std::span<const std::byte> bytes) override {
+      return real->write(offset, bytes);
+    }
+    std::uint64_t size() override { return real->size(); }
+    void sync() override { real->sync(); }
+    bool try_lock() override { return real->try_lock(); }
+    void close() override { real->close(); }
+
+    WatchedStorage& storage;
+    std::unique_ptr<File> real;
+  };
+
+  std::shared_ptr<Storage> real_ = posix_storage();
+};
+
+/// All that a stream gives for one view.
+struct Outcome {
+  std::optional<ViewPlan> plan;
+  std::vector<Brick> bricks;
+  std::optional<Error> error;
+  std::uint64_t transferred_bytes = 0;
+  int events_of_other_views = 0;
+
+  std::vector<Lattice> lattices() const {
+    std::vector<Lattice> all(bricks.size());
+    std::ranges::transform(bricks, all.begin(), &Brick::samples);
+    return all;
+  }
+
+  bool bricks_follow(const Formula& formula) const {
+    return !bricks.empty() && std::ranges::all_of(bricks, [&](const Brick& brick) {
+      return brick.state == BrickState::complete && brick.data == evaluate(field, brick.samples, formula);
+    });
+  }
+};
+
+Outcome drain(ViewStream& stream, std::uint64_t id) {
+  Outcome outcome;
+  while (std::optional<ViewEvent> event = stream.next()) {
+    if (event->view_id != id) {
+      ++outcome.events_of_other_views;
+      continue;
+    }
+    outcome.transferred_bytes += event->transferred_bytes;
+    if (auto* plan = std::get_if<ViewPlan>(&event->content)) outcome.plan = std::move(*plan);
+    if (auto* brick = std::get_if<Brick>(&event->content)) outcome.bricks.push_back(std::move(*brick));
+    if (auto* error = std::get_if<Error>(&event->content)) outcome.error = *error;
+    if (outcome.error || std::holds_alternative<ViewDone>(event->content)) break;
+  }
+  return outcome;
+}
+
+Outcome show(ViewStream& stream, const View& view, const HeldBricks& held = {}) {
+  return drain(stream, stream.update(view, held));
+}
+
+std::vector<Lattice> lattices_of(const ViewPlan& plan) {
+  std::vector<Lattice> all(plan.bricks.size());
+  std::ranges::transform(plan.bricks, all.begin(), &PlannedBrick::samples);
+  return all;
+}
+
+}  // namespace
+
+class LocalViewStreamTest : public QObject {
+  Q_OBJECT
+
+  QTemporaryDir folder_;
+  std::string path_ = folder_.filePath("data.idx").toStdString();
+  WriterSetup setup_{.size = {170, 150, 131}, .fields = {field}, .options = {.bits_per_block = 12}};
+
+ private slots:
+  void init() { write_step(path_, setup_, 0, ramp); }
+
+  void a_view_gives_its_plan_and_then_its_bricks_in_order() {
+    for (const int threads : {1, 4}) {
+      Dataset dataset(path_, {.threads = threads});
+      const auto stream = dataset.open_view_stream();
+      for (const std::optional<AxisSlice>& slice : {std::optional<AxisSlice>(), {{0, 77}}, {{2, 130}}}) {
+        const View view = view_of(dataset.describe(), slice);
+        const Outcome outcome = show(*stream, view);
+        QVERIFY(!outcome.error && outcome.plan == dataset.plan(view));
+        QCOMPARE(outcome.plan->generation, dataset.describe().step(0).generation);
+        QVERIFY(outcome.lattices() == lattices_of(*outcome.plan));
+        QVERIFY(outcome.bricks_follow(ramp));
+        QCOMPARE(outcome.transferred_bytes, bytes_of(*outcome.plan));
+      }
+    }
+  }
+
+  void the_range_pyramid_hides_only_what_is_transparent() {
+    Dataset dataset(path_);
+    View view = view_of(dataset.describe());
+    const std::size_t all_bricks = dataset.plan(view).bricks.size();
+    view.visible_values = Range{ramp({0, 0, 100}, 0), ramp({169, 149, 100}, 0)};
+    const ViewPlan plan = *show(*dataset.open_view_stream(), view).plan;
+    QCOMPARE_LT(plan.bricks.size(), all_bricks * 2 / 3);
+    for (const Index3& sample : {Index3{0, 0, 100}, {169, 149, 100}, {64, 96, 100}}) {
+      QVERIFY(finest_brick_at(plan, sample)->leaf);
+    }
+  }
+
+  void held_bricks_are_skipped_until_the_step_is_rewritten() {
+    Dataset dataset(path_, {.threads = 2});
+    const auto stream = dataset.open_view_stream();
+    const View view = view_of(dataset.describe());
+    const Outcome whole = show(*stream, view);
+    HeldBricks held{whole.plan->generation, whole.lattices()};
+    QVERIFY(show(*stream, view, held).bricks.empty());
+    held.bricks.erase(held.bricks.begin() + 5);
+    QVERIFY(show(*stream, view, held).lattices() == std::vector{whole.bricks[5].samples});
+
+    write_step(path_, setup_, 0, falling);
+    const Outcome fresh = show(*stream, view, held);
+    QVERIFY(fresh.lattices() == whole.lattices() && fresh.bricks_follow(falling));
+  }
+
+  void a_view_never_mixes_two_generations() {
+    Dataset dataset(path_, {.threads = 2, .cache_bytes = 0});
+    const auto stream = dataset.open_view_stream();
+    const View view = view_of(dataset.describe());
+    const std::uint64_t id = stream->update(view, {});
+    const ViewPlan plan = std::get<ViewPlan>(stream->next()->content);
+    write_step(path_, setup_, 0, falling);
+    const Outcome rest = drain(*stream, id);
+    QVERIFY(rest.bricks.empty() || rest.bricks_follow(ramp));
+    QVERIFY(rest.error ? rest.error->code() == ErrorCode::stale : rest.lattices() == lattices_of(plan));
+    QVERIFY(show(*stream, view).bricks_follow(falling));
+  }
+
+  void a_view_is_replaced_while_it_waits_for_the_disk() {
+    const auto storage = std::make_shared<WatchedStorage>();
+    Dataset dataset(path_, {.threads = 2, .storage = storage});
+    const View volume = view_of(dataset.describe());
+    std::latch stuck(1);
+    std::latch released(1);
+    std::atomic_flag caught;
+    storage->before_read = [&](std::size_t) {
+      if (caught.test_and_set()) return;
+      stuck.count_down();
+      released.wait();
+    };
+    const auto stream = dataset.open_view_stream();
+    const std::uint64_t old_id = stream->update(volume, {});
+    stuck.wait();
+    const std::uint64_t new_id = stream->update(view_of(Dataset(path_).describe(), AxisSlice{1, 3}), {});
+    released.count_down();
+    const Outcome outcome = drain(*stream, new_id);
+    QCOMPARE_GT(new_id, old_id);
+    QCOMPARE(outcome.events_of_other_views, 0);
+    QVERIFY(outcome.lattices() == lattices_of(*outcome.plan) && outcome.bricks_follow(ramp));
+  }
+
+  void a_storm_of_views_ends_with_the_last() {
+    Dataset dataset(path_, {.threads = 3});
+    const Description description = dataset.describe();
+    const auto stream = dataset.open_view_stream();
+    constexpr int views = 300;
+    auto outcome = std::async(std::launch::async, [&] { return drain(*stream, views); });
+    for (int i = 1; i <= views; ++i) {
+      stream->update(view_of(description, AxisSlice{2, i % 131}), {});
+      std::this_thread::yield();
+    }
+    const Outcome last = outcome.get();
+    QVERIFY(last.lattices() == lattices_of(*last.plan) && last.bricks_follow(ramp));
+    QCOMPARE(last.bricks.back().samples.first[2], views % 131);
+  }
+
+  void workers_stay_near_a_client_that_does_not_read() {
+    const auto storage = std::make_shared<WatchedStorage>();
+    std::atomic<std::size_t> bytes_read = 0;
+    storage->before_read = [&](std::size_t bytes) { bytes_read += bytes; };
+    Dataset dataset(path_, {.storage = storage});
+    const View view = view_of(dataset.describe());
+    const auto stream = dataset.open_view_stream();
+    const std::uint64_t id = stream->update(view, {});
+    // The time that it takes to stream the view twice elsewhere would be enough to run to the end.
+    for (int i = 0; i < 2; ++i) show(*Dataset(path_).open_view_stream(), view);
+    const std::size_t ahead = bytes_read;
+    QVERIFY(drain(*stream, id).bricks_follow(ramp));
+    QCOMPARE_LT(ahead, bytes_read / 4);
+  }
+
+  void an_error_ends_one_view_only() {
+    Dataset dataset(path_, {.threads = 2});
+    const auto stream = dataset.open_view_stream();
+    const View good = view_of(dataset.describe());
+    View bad = good;
+    bad.field = "g";
+    QCOMPARE(mismatch(show(*stream, bad).error, ErrorCode::not_found, "no field"), "");
+    bad = good;
+    bad.width = 0;
+    QCOMPARE(mismatch(show(*stream, bad).error, ErrorCode::invalid_argument, "viewport"), "");
+    QVERIFY(show(*stream, good).bricks_follow(ramp));
+  }
+
+  void a_view_of_nothing_is_done_at_once() {
+    Dataset dataset(path_);
+    View view = view_of(dataset.describe());
+    view.camera = {.position = {0, 0, -10}, .focal_point = {0, 0, -20}};
+    const Outcome outcome = show(*dataset.open_view_stream(), view);
+    QVERIFY(!outcome.error && outcome.plan->bricks.empty() && outcome.bricks.empty());
+  }
+
+  void close_wakes_a_waiting_client() {
+    Dataset dataset(path_);
+    const auto stream = dataset.open_view_stream();
+    auto event = std::async(std::launch::async, [&] { return stream->next(); });
+    QVERIFY(event.wait_for(std::chrono::milliseconds(20)) == std::future_status::timeout);
+    stream->close();
+    QVERIFY(!event.get());
+    stream->update(view_of(dataset.describe()), {});
+    QVERIFY(!stream->next());
+  }
+};
+
+QTEST_APPLESS_MAIN(LocalViewStreamTest)
+#include "local_view_stream_test.moc"
