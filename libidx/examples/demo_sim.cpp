@@ -1,0 +1,112 @@
+// A simulation that writes its output with libidx. All that yours needs is in `simulate`.
+
+#include <mpi.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <iostream>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "command/arguments.hpp"
+#include "command/output.hpp"
+#include "command/program.hpp"
+#include "gray_scott.hpp"
+#include "idx/mpi.hpp"
+#include "idx/writer.hpp"
+#include "subdomain.hpp"
+
+namespace {
+
+struct Run {
+  std::string output;
+  idx::Index3 size{128, 128, 128};
+  int steps = 7;
+  int iterations = 150;
+  bool overwrite = false;
+  idx::Options options;
+};
+
+void simulate(const Run& run) {
+  const auto ranks = idx::mpi_communicator(MPI_COMM_WORLD);
+  const demo::Subdomain subdomain(MPI_COMM_WORLD, run.size);
+  std::optional<demo::GrayScott> solver;
+  idx::all_or_none(*ranks, [&] { solver.emplace(subdomain); });  // If one rank runs out of memory, all stop.
+
+  constexpr double dx = demo::GrayScott::cell_size;
+  idx::Writer writer(run.output,
+                     {.size = run.size,
+                      .fields = {{"u", idx::ScalarType::float32}, {"v", idx::ScalarType::float32}},
+                      .geometry = {.origin = {0, 0, 0}, .spacing = {dx, dx, dx}, .centring = idx::Centring::cell},
+                      .existing = run.overwrite ? idx::OnExisting::replace : idx::OnExisting::error,
+                      .options = run.options},
+                     ranks);
+
+  for (int number = 0; number < run.steps; ++number) {
+    if (number > 0) solver->advance(run.iterations);
+
+    // The arrays go in as they are, ghost cells and all. libidx borrows them until the commit, and copies nothing.
+    idx::Step step = writer.begin_step(number, {.time = solver->time()});
+    step.put("u", subdomain.box(), solver->u(), idx::with_ghosts(1));
+    step.put("v", subdomain.box(), solver->v(), idx::with_ghosts(1));
+    const idx::CommitReport report = step.commit();
+
+    if (ranks->rank() == 0) {
+      std::cerr << "step " << number << ", time " << solver->time() << ": wrote "
+                << idx::command::bytes_text(report.stored_bytes) << "\n";
+    }
+  }
+}
+
+idx::Index3 parse_dims(const std::string& text) {
+  // The sides then fit MPI's int, and a rank's number of cells 63 bits.
+  constexpr std::int64_t longest_side = 1 << 20;
+  const idx::Index3 size = idx::command::parse_index3("--dims", text);
+  if (std::ranges::max(size) <= longest_side) return size;
+  throw idx::command::UsageError("--dims takes at most " + std::to_string(longest_side) + " cells on each axis");
+}
+
+void define_options(CLI::App& app, Run& run) {
+  const CLI::Range positive(1, std::numeric_limits<int>::max(), "");
+  app.add_option("OUTPUT.idx", run.output, "The dataset to write")->required();
+  app.add_option_function<std::string>(
+         "--dims", [&](const std::string& text) { run.size = parse_dims(text); }, "The size of the grid")
+      ->type_name("NX,NY,NZ")
+      ->default_str(idx::to_string(run.size));
+  app.add_option("--steps", run.steps, "How many steps to write; step 0 is the initial state")
+      ->type_name("N")
+      ->check(positive)
+      ->capture_default_str();
+  app.add_option("--iterations", run.iterations, "The solver's iterations from one step to the next")
+      ->type_name("N")
+      ->check(positive)
+      ->capture_default_str();
+  app.add_flag("--overwrite", run.overwrite, "Replace the dataset if it exists");
+  app.add_option_function<std::vector<std::string>>(
+         "--set", [&](const auto& settings) { run.options = idx::command::parse_settings(settings); },
+         "An option of the writer")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  idx::command::set_examples(app,
+                             "mpiexec -n 4 idx-demo-sim knot.idx\n"
+                             "mpiexec -n 8 idx-demo-sim large.idx --dims 512,512,256 --steps 2 --set codec=lz4",
+                             idx::command::settings_help());
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  Run run;
+  const int status = idx::command::run_program(
+      {.name = "idx-demo-sim",
+       .summary = "Solves the Gray-Scott reaction-diffusion equations in 3D, and writes the fields u and v.",
+       .silent = rank != 0},
+      argc, argv, [&](CLI::App& app) { define_options(app, run); }, [&] { simulate(run); });
+  MPI_Finalize();
+  return status;
+}
