@@ -6,3 +6,5 @@ idx_add_test(round_trip RANKS 8 LIBRARIES idx::mpi)
 
 add_subdirectory(view)
 add_subdirectory(cli)
+add_subdirectory(foreign)
+add_subdirectory(integrity)
