@@ -1,0 +1,7 @@
+add_custom_target(benchmarks)
+foreach(name open write)
+  add_executable(${name}_bench ${name}_bench.cpp)
+  target_link_libraries(${name}_bench PRIVATE idx::mpi)
+  add_dependencies(benchmarks ${name}_bench)
+endforeach()
+target_include_directories(open_bench PRIVATE ${PROJECT_SOURCE_DIR}/libidx/src)
