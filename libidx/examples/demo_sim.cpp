@@ -69,8 +69,8 @@ idx::Index3 parse_dims(const std::string& text) {
 }
 
 void define_options(CLI::App& app, Run& run) {
-  const CLI::Range positive(1, std::numeric_limits<int>::max(), "");
-  app.add_option("OUTPUT.idx", run.output, "The dataset to write")->required();
+  const CLI::Validator positive = CLI::Range(1, std::numeric_limits<int>::max()).description("");
+  app.add_option("OUTPUT.idx", run.output, "The dataset to write")->type_name("")->required();
   app.add_option_function<std::string>(
          "--dims", [&](const std::string& text) { run.size = parse_dims(text); }, "The size of the grid")
       ->type_name("NX,NY,NZ")
