@@ -70,7 +70,7 @@ def folder(tmp_path_factory):
 @pytest.mark.parametrize(
     ("program", "number"),
     [
-        ("mpiexec", signal.SIGINT),
+        ("prterun", signal.SIGINT),  # What Open MPI's mpiexec turns into.
         ("idx-demo-sim", signal.SIGTERM),
         ("idx-server", signal.SIGINT),
         ("idx-viewer", signal.SIGTERM),

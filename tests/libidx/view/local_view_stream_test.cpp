@@ -16,8 +16,6 @@ using namespace idx::test;
 
 namespace {
 
-const Field field{.name = "f"};
-
 double ramp(const Index3& at, int) { return static_cast<double>(at[0] + 200 * (at[1] + 200 * at[2])); }
 double falling(const Index3& at, int) { return -ramp(at, 0); }
 
@@ -75,7 +73,7 @@ struct Outcome {
 
   bool bricks_follow(const Formula& formula) const {
     return !bricks.empty() && std::ranges::all_of(bricks, [&](const Brick& brick) {
-      return brick.state == BrickState::complete && brick.data == evaluate(field, brick.samples, formula);
+      return brick.state == BrickState::complete && brick.data == evaluate({.name = "f"}, brick.samples, formula);
     });
   }
 };
@@ -113,7 +111,7 @@ class LocalViewStreamTest : public QObject {
 
   QTemporaryDir folder_;
   std::string path_ = folder_.filePath("data.idx").toStdString();
-  WriterSetup setup_{.size = {170, 150, 131}, .fields = {field}, .options = {.bits_per_block = 12}};
+  WriterSetup setup_{.size = {170, 150, 131}, .fields = {{.name = "f"}}, .options = {.bits_per_block = 12}};
 
  private slots:
   void init() { write_step(path_, setup_, 0, ramp); }
