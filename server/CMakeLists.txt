@@ -1,0 +1,39 @@
+find_package(spdlog REQUIRED)
+
+# Scheduling and files. Neither gRPC nor MPI is here, so that this is tested alone and links under ThreadSanitizer.
+add_library(idx_server_core STATIC
+  data/confined_storage.cpp
+  data/open_datasets.cpp
+  data/root.cpp
+  data/tiling.cpp
+  schedule/dispatcher.cpp
+  schedule/scheduler.cpp)
+target_include_directories(idx_server_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(idx_server_core PUBLIC idx::idx Threads::Threads)
+
+idx_add_protocol(idx_server_tasks work/tasks.proto)
+target_link_libraries(idx_server_tasks PUBLIC idx_v1)
+
+add_executable(idx-server
+  log.cpp
+  main.cpp
+  serve/announcement.cpp
+  serve/call.cpp
+  serve/find.cpp
+  serve/listener.cpp
+  serve/read.cpp
+  serve/token.cpp
+  serve/views.cpp
+  server.cpp
+  work/crew_of_ranks.cpp
+  work/crew_of_threads.cpp
+  work/worker.cpp)
+target_link_libraries(idx-server PRIVATE idx_server_core idx_server_tasks idx_wire idx_command idx::mpi spdlog::spdlog)
+
+add_executable(idx-query query/main.cpp query/view.cpp)
+target_include_directories(idx-query PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(idx-query PRIVATE idx::client idx_command nlohmann_json::nlohmann_json)
+
+# These are nearly all templates of CLI11 and nlohmann, which take longer to optimize than they ever run.
+set_source_files_properties(main.cpp query/main.cpp query/view.cpp PROPERTIES COMPILE_OPTIONS -O1)
+add_dependencies(programs idx-server idx-query)

@@ -1,0 +1,36 @@
+#include "data/open_datasets.hpp"
+
+#include <algorithm>
+
+namespace idx::server {
+
+OpenDatasets::OpenDatasets(Root root, std::uint64_t cache_bytes) : root_(std::move(root)), cache_bytes_(cache_bytes) {}
+
+std::shared_ptr<Dataset> OpenDatasets::get(const std::string& name) {
+  const std::string path = root_.header_path(name);
+  {
+    const std::lock_guard lock(mutex_);
+    if (auto dataset = touch(path)) return dataset;
+  }
+  // A slow file system must not hold up the datasets that are open, so this happens without the lock.
+  if (root_.storage()->status(path).kind != FileKind::file) {
+    throw Error(ErrorCode::not_found, "the server has no dataset '" + name + "'; see idx-query CONNECTION_FILE list");
+  }
+  auto opened = std::make_shared<Dataset>(
+      path, DatasetOptions{.cache_bytes = cache_bytes_ / most_open, .storage = root_.storage()});
+
+  const std::lock_guard lock(mutex_);
+  if (auto dataset = touch(path)) return dataset;
+  open_.emplace_front(path, opened);
+  if (open_.size() > most_open) open_.pop_back();
+  return opened;
+}
+
+std::shared_ptr<Dataset> OpenDatasets::touch(const std::string& path) {
+  const auto found = std::ranges::find(open_, path, &Entry::first);
+  if (found == open_.end()) return nullptr;
+  open_.splice(open_.begin(), open_, found);
+  return found->second;
+}
+
+}  // namespace idx::server

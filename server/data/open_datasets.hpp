@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "data/root.hpp"
+#include "idx/dataset.hpp"
+
+namespace idx::server {
+
+/// The datasets that a rank has used most recently, with their block caches. Any thread may use it.
+class OpenDatasets {
+ public:
+  static constexpr std::size_t most_open = 4;
+
+  /// `cache_bytes` is for all of them together.
+  OpenDatasets(Root root, std::uint64_t cache_bytes);
+
+  const Root& root() const { return root_; }
+
+  /// Hold the result for one request only: a dataset that has been pushed out lives as long as that.
+  std::shared_ptr<Dataset> get(const std::string& name);
+
+ private:
+  using Entry = std::pair<std::string, std::shared_ptr<Dataset>>;
+
+  /// Needs the lock. Null if the dataset is not open.
+  std::shared_ptr<Dataset> touch(const std::string& path);
+
+  Root root_;
+  std::uint64_t cache_bytes_;
+  std::mutex mutex_;
+  std::list<Entry> open_;  ///< The most recently used first.
+};
+
+}  // namespace idx::server
