@@ -16,3 +16,22 @@ target_link_libraries(idx_command PUBLIC idx::idx CLI11::CLI11 PRIVATE nlohmann_
 # These are nearly all templates of CLI11 and nlohmann, which take longer to optimize than they ever run.
 set_source_files_properties(command/json.cpp command/program.cpp command/source_commands.cpp
   PROPERTIES COMPILE_OPTIONS -O1)
+
+add_executable(idx-cli
+  convert/array_file.cpp
+  convert/convert.cpp
+  convert/input.cpp
+  convert/job.cpp
+  convert/npy.cpp
+  main.cpp
+  progress_bar.cpp
+  ranks.cpp
+  verify.cpp)
+set_target_properties(idx-cli PROPERTIES OUTPUT_NAME idx)
+target_link_libraries(idx-cli PRIVATE idx_command)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)
+if(IDX_WITH_MPI)
+  target_link_libraries(idx-cli PRIVATE idx::mpi)
+  set_source_files_properties(ranks.cpp PROPERTIES COMPILE_DEFINITIONS IDX_WITH_MPI)
+endif()
+add_dependencies(programs idx-cli)

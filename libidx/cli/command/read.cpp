@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <filesystem>
-#include <set>
+#include <vector>
 
 #include "command/arguments.hpp"
 #include "command/output.hpp"
@@ -49,19 +49,25 @@ Lattice samples_of(const Description& description, const ReadArguments& argument
   return lattice_in(box, arguments.level ? description.bits.stride(*arguments.level) : arguments.stride);
 }
 
+/// A warning names a kind of sample and, after a comma, an example, which differs from piece to piece.
+void add_if_new_kind(std::vector<std::string>& warnings, const std::string& warning) {
+  const auto kind = [](const std::string& text) { return text.substr(0, text.find(',')); };
+  if (std::ranges::count(warnings, kind(warning), kind) == 0) warnings.push_back(warning);
+}
+
 /// Returns the warnings.
-std::set<std::string> copy_samples(Source& source, ReadRequest request, std::size_t sample_bytes,
-                                   std::uint64_t memory_limit, PendingFile& file, std::uint64_t file_offset) {
+std::vector<std::string> copy_samples(Source& source, ReadRequest request, std::size_t sample_bytes,
+                                      std::uint64_t memory_limit, PendingFile& file, std::uint64_t file_offset) {
   const Lattice whole = request.samples;
   const Index3 shape = piece_shape(whole.count, static_cast<std::int64_t>(memory_limit / sample_bytes));
   std::vector<std::byte> buffer(Box{{}, shape}.volume() * sample_bytes);
-  std::set<std::string> warnings;
+  std::vector<std::string> warnings;
   for_each_piece(whole, shape, [&](const Box& piece) {
     request.samples = part_of(whole, piece);
     const auto bytes = std::span(buffer).first(piece.volume() * sample_bytes);
     const ReadReport report = source.read(request, bytes);
     request.generation = report.generation;
-    warnings.insert(report.warnings.begin(), report.warnings.end());
+    for (const std::string& warning : report.warnings) add_if_new_kind(warnings, warning);
     for_each_run(whole.count, piece, [&](std::int64_t in_whole, std::int64_t in_piece, std::int64_t length) {
       file.write(file_offset + in_whole * sample_bytes, bytes.subspan(in_piece * sample_bytes, length * sample_bytes));
     });

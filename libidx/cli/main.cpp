@@ -1,0 +1,126 @@
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <iostream>
+#include <thread>
+
+#include "command/arguments.hpp"
+#include "command/output.hpp"
+#include "command/program.hpp"
+#include "command/source_commands.hpp"
+#include "convert/convert.hpp"
+#include "idx/dataset.hpp"
+#include "idx/writer.hpp"
+#include "ranks.hpp"
+#include "verify.hpp"
+
+namespace idx::cli {
+namespace {
+
+constexpr const char* header_help = "The dataset's header";
+
+std::shared_ptr<Source> open_dataset(const std::string& path) {
+  const int cores = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  return std::make_shared<Dataset>(path, DatasetOptions{.threads = cores});
+}
+
+void add_convert_command(CLI::App& app, const std::shared_ptr<Communicator>& communicator) {
+  const auto arguments = std::make_shared<ConvertArguments>();
+  CLI::App& convert = *app.add_subcommand("convert", "Write raw or .npy files as steps of a dataset");
+  const auto add = [&](const std::string& name, const std::string& form, auto& target, const std::string& help) {
+    return convert.add_option(name, target, help)->type_name(form)->allow_extra_args(false);
+  };
+  convert.add_option("FILES", arguments->files, "INPUT... OUTPUT.idx")->required()->type_name("");
+  add("--field", "F", arguments->fields, "The name to give; the default is data");
+  add("--step", "N", arguments->step, "The number of the first step; the default is 0");
+  convert.add_flag("--overwrite", arguments->overwrite, "Allow replacing a step, with all its fields");
+  add("--dims", "NX,NY,NZ", arguments->dims, "The size of raw input");
+  add("--dtype", "T", arguments->dtype,
+      "The type of raw input: int8 to uint64, float32, float64, or such as float32[3]");
+  add("--spacing", "DX,DY,DZ", arguments->spacing, "The distance between samples; the default is 1,1,1");
+  add("--origin", "X,Y,Z", arguments->origin, "Where the first sample lies; the default is 0,0,0");
+  add("--units", "U", arguments->units, "Once for each field");
+  add("--time", "T", arguments->times, "Physical time, one value for each step")->delimiter(',');
+  add("--set", "KEY=VALUE", arguments->settings, "An option of the writer");
+  command::set_examples(convert,
+                        "idx convert density.npy run.idx --field density --units g/cm3\n"
+                        "idx convert u.npy v.npy run.idx --field u --field v --step 10 --time 0.25\n"
+                        "mpiexec -n 8 idx convert out*.raw run.idx --dims 512,512,256 --dtype float32 --set codec=lz4",
+                        "With a --field for each input, they are the fields of one step. Otherwise they are\n"
+                        "consecutive steps. A dataset that exists gains the steps, and any new field.\n"
+                        "A .npy array is indexed [y, x], [z, y, x] or [z, y, x, component]. Any other file is raw:\n"
+                        "little-endian, with x fastest and components interleaved.\n\n" +
+                            command::settings_help());
+  convert.callback([arguments, communicator] { run_convert(*arguments, communicator); });
+}
+
+void run_remove(const std::string& path, const std::string& steps) {
+  const auto [first, last, stride] = command::parse_step_range("--steps", steps);
+  const std::vector<std::int64_t> removed = remove_steps(path, first, last, stride);
+  std::cout << "removed " << command::count_text(removed.size(), "step")
+            << (removed.empty() ? "" : " (" + command::steps_text(removed) + ")") << '\n';
+}
+
+void add_remove_command(CLI::App& app) {
+  CLI::App& remove = *app.add_subcommand("remove", "Delete steps of a dataset");
+  const auto* path = remove.add_option("DATA.idx")->description(header_help)->required();
+  const auto* steps = remove.add_option("--steps")
+                          ->description("From A up to and including B, or a single number. Absent steps are skipped")
+                          ->type_name("A:B[:STRIDE]")
+                          ->required();
+  command::set_examples(remove, "idx remove run.idx --steps 40\nidx remove run.idx --steps 1:999:2");
+  remove.callback([path, steps] { run_remove(path->as<std::string>(), steps->as<std::string>()); });
+}
+
+void add_verify_command(CLI::App& app, const std::shared_ptr<Communicator>& communicator) {
+  CLI::App& verify = *app.add_subcommand("verify", "Check every stored byte, and list the damage");
+  const auto* path = verify.add_option("DATA.idx")->description(header_help)->required();
+  command::set_examples(verify, "idx verify run.idx\nmpiexec -n 16 idx verify run.idx > damage.txt",
+                        "The exit status is 1 if there is damage. An offline step gives only a warning.");
+  verify.callback([path, communicator] { run_verify(path->as<std::string>(), *communicator); });
+}
+
+/// Ranks that were given different work would wait for each other for ever, or mix their inputs.
+void check_same_arguments(const std::vector<std::string>& arguments, Communicator& communicator) {
+  std::string line;
+  for (const std::string& argument : arguments) line += argument + '\0';
+  const auto hash = static_cast<std::int64_t>(std::hash<std::string>()(line) / 2);
+  const std::int64_t least = communicator.minimum(hash);
+  if (least != -communicator.minimum(-hash)) {
+    throw command::UsageError("the ranks share one job, so all need the same arguments");
+  }
+}
+
+int run(int argc, const char* const* argv) {
+  const std::vector<std::string> arguments(argv + std::min(argc, 1), argv + argc);
+  // These never start MPI, so that the tasks of a job can each run their own.
+  constexpr std::array serial{"info", "read", "find", "remove"};
+  const Ranks ranks(arguments.empty() || std::ranges::count(serial, arguments.front()) == 0);
+  const std::shared_ptr<Communicator>& communicator = ranks.communicator();
+
+  const command::Program program{.name = "idx",
+                                 .summary = "Convert, inspect and extract IDX datasets",
+                                 .examples =
+                                     "idx convert density.npy run.idx --field density\n"
+                                     "idx info run.idx\n"
+                                     "idx read run.idx --field density --stride 4,4,4 --out overview.npy",
+                                 .silent = communicator->rank() != 0};
+  const int status = command::run_program(program, argc, argv, [&](CLI::App& app) {
+    check_same_arguments(arguments, *communicator);
+    const command::SourceArgument source{"DATA.idx", header_help, "idx", open_dataset};
+    app.require_subcommand(1);
+    command::add_info_command(app, source);
+    command::add_read_command(app, source);
+    add_convert_command(app, communicator);
+    add_remove_command(app);
+    add_verify_command(app, communicator);
+    command::add_find_command(app, source);
+  });
+  // This also holds the others back until the first rank has printed: a launcher ends all when one fails.
+  std::cout.flush();
+  return static_cast<int>(-communicator->minimum(-status));
+}
+
+}  // namespace
+}  // namespace idx::cli
+
+int main(int argc, char** argv) { return idx::cli::run(argc, argv); }
