@@ -1,0 +1,47 @@
+find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets OpenGLWidgets)
+set(scene_modules CommonCore CommonDataModel RenderingCore RenderingFreeType RenderingOpenGL2 RenderingVolumeOpenGL2)
+find_package(VTK 9.4 REQUIRED COMPONENTS ${scene_modules} GUISupportQt)
+list(TRANSFORM scene_modules PREPEND VTK::)
+
+# The state, the bricks and the textures, with neither Qt nor VTK.
+add_library(idx_viewer_model STATIC
+  model/brick_cache.cpp
+  model/camera.cpp
+  model/join.cpp
+  model/layout.cpp
+  model/open.cpp
+  model/paint.cpp
+  model/scheduler.cpp
+  model/session.cpp
+  model/state.cpp
+  model/values.cpp
+  model/wording.cpp)
+target_include_directories(idx_viewer_model PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(idx_viewer_model PUBLIC idx::idx idx_command Threads::Threads PRIVATE idx::client)
+
+# The drawing, with VTK and without Qt.
+add_library(idx_viewer_scene STATIC
+  scene/colour_map.cpp
+  scene/legend.cpp
+  scene/offscreen.cpp
+  scene/scene.cpp
+  scene/sketch.cpp
+  scene/slice_prop.cpp
+  scene/volume_prop.cpp)
+target_include_directories(idx_viewer_scene PRIVATE ${PROJECT_SOURCE_DIR}/resources)
+target_link_libraries(idx_viewer_scene PUBLIC idx_viewer_model PRIVATE ${scene_modules})
+vtk_module_autoinit(TARGETS idx_viewer_scene MODULES ${scene_modules})
+
+add_library(idx_viewer_shell STATIC
+  shell/canvas.cpp
+  shell/controls.cpp
+  shell/main_window.cpp
+  shell/message_bar.cpp
+  shell/run_window.cpp
+  shell/screenshot.cpp)
+set_target_properties(idx_viewer_shell PROPERTIES AUTOMOC ON)
+target_link_libraries(idx_viewer_shell PUBLIC idx_viewer_scene Qt6::Widgets Qt6::OpenGLWidgets VTK::GUISupportQt)
+
+add_executable(idx-viewer shell/main.cpp)
+target_link_libraries(idx-viewer PRIVATE idx_viewer_shell CLI11::CLI11)
+add_dependencies(programs idx-viewer)

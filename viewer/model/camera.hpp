@@ -1,0 +1,46 @@
+#pragma once
+
+// Cameras as values. Places in the picture count from its middle, to the right and upwards, in picture heights.
+
+#include "model/space.hpp"
+#include "model/state.hpp"
+
+namespace idx::viewer {
+
+struct Viewport {
+  int width = 1;
+  int height = 1;
+
+  double aspect() const { return static_cast<double>(width) / height; }
+
+  bool operator==(const Viewport&) const = default;
+};
+
+/// Three unit vectors at right angles.
+struct CameraAxes {
+  Vector3 right;
+  Vector3 up;
+  Vector3 forward;
+};
+
+CameraAxes axes_of(const Camera& camera);
+
+/// The layer's own camera, or the default one. A slice's camera moves along with its plane.
+Camera camera_of(const Description& description, const Layer& layer, const Viewport& viewport);
+
+/// The physical height of the picture at the focal point.
+double picture_height(const Camera& camera);
+
+bool shows_all_of(const Camera& camera, const Viewport& viewport, const Bounds& bounds);
+
+/// Turns the data about the focal point, as if it were a ball that is dragged by (x, y).
+Camera orbited(Camera camera, double x, double y);
+
+/// Moves what lies at the focal point by (x, y).
+Camera panned(Camera camera, double x, double y);
+
+/// Magnifies by `factor` about the place (x, y). It stops before the data, or the gap between samples, is lost from
+/// sight.
+Camera zoomed(Camera camera, const Description& description, double factor, double x, double y);
+
+}  // namespace idx::viewer
