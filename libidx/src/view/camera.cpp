@@ -36,7 +36,7 @@ Camera facing(const Bounds& plane, int axis, double aspect, double zoom) {
 
 /// With z upwards, from the least distance at which all eight corners are in the picture.
 Camera oblique(const Bounds& volume, double aspect, double zoom) {
-  const Vector3 backward = normalized({0.55, -1, 0.6});
+  const Vector3 backward = normalized({0.4, -0.9, 1.3});
   const Vector3 right = normalized(cross(along(2), backward));
   const Vector3 up = cross(backward, right);
   Camera camera{.focal_point = volume.centre(), .up = along(2)};
