@@ -7,6 +7,9 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+# UCX, which Open MPI links, spends 0.2 s of every program's start on hooks that only a cluster's network needs.
+os.environ.setdefault("UCX_MEM_EVENTS", "no")
+
 
 @pytest.fixture(scope="session")
 def shared_dir():
