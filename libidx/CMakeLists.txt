@@ -82,6 +82,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   set_source_files_properties(src/core/checksum_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
   set_source_files_properties(src/core/checksum.cpp PROPERTIES COMPILE_DEFINITIONS IDX_HAS_AVX2_CHECKSUM)
 endif()
+add_subdirectory(src/read/parallel)
 add_subdirectory(src/view)
 
 if(IDX_WITH_MPI)
