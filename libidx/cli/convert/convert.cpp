@@ -17,6 +17,12 @@ namespace {
 /// By path.
 using Inputs = std::map<std::string, std::unique_ptr<Input>>;
 
+[[noreturn]] void refuse_pair(const Inputs& inputs, const std::string& a, const std::string& b,
+                              const std::string& rule) {
+  const auto contents = [&](const std::string& path) { return path + " holds " + to_string(inputs.at(path)->shape()); };
+  throw Error(ErrorCode::invalid_argument, contents(a) + ", but " + contents(b) + "; " + rule);
+}
+
 Inputs open_inputs(const Job& job) {
   Inputs inputs;
   const std::vector<std::string>& first_paths = job.steps.front().paths;
@@ -24,13 +30,12 @@ Inputs open_inputs(const Job& job) {
     for (std::size_t i = 0; i < step.paths.size(); ++i) {
       const std::string& path = step.paths[i];
       const InputShape& shape = (inputs[path] = open_input(path, job.hints))->shape();
-      const auto refuse = [&](const std::string& other, const std::string& rule) {
-        throw Error(ErrorCode::invalid_argument, path + " holds " + to_string(shape) + ", but " + other + " holds " +
-                                                     to_string(inputs.at(other)->shape()) + "; " + rule);
-      };
-      if (shape.size != inputs.at(first_paths[0])->shape().size) refuse(first_paths[0], "all need the same size");
+      if (shape.size != inputs.at(first_paths[0])->shape().size) {
+        refuse_pair(inputs, path, first_paths[0], "all need the same size");
+      }
       if (shape.field != inputs.at(first_paths[i])->shape().field) {
-        refuse(first_paths[i], "a field's steps need the same type, or give each input its own --field");
+        refuse_pair(inputs, path, first_paths[i],
+                    "a field's steps need the same type, or give each input its own --field");
       }
     }
   }

@@ -73,6 +73,7 @@ std::vector<StepJob> steps_for(const ConvertArguments& arguments, const std::vec
     throw UsageError("--time takes finite numbers");
   }
   std::vector<StepJob> steps;
+  steps.reserve(count);
   for (std::int64_t i = 0; i < count; ++i) {
     steps.push_back({.number = first + i,
                      .time = times.empty() ? std::nullopt : std::optional(times[i]),
