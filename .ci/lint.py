@@ -49,7 +49,10 @@ def tidy(source: Path, command: str | None, build: Path) -> bool:
     passed = Path(os.environ["IDX_LINT_CACHE"]) / tidy_key(source, command)
     if passed.exists():
         return True
-    extra = ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-ignored-optimization-argument"]
+    # The environment's gcc searches this folder by itself, so CMake leaves it out of the commands.
+    headers = f"-isystem{os.environ['CONDA_PREFIX']}/include"
+    flags = [headers, "-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"]
+    extra = [f"--extra-arg={flag}" for flag in flags]
     result = subprocess.run(["clang-tidy", "--quiet", "-p", build, *extra, source], capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
