@@ -1,0 +1,1 @@
+idx_add_test(messages LIBRARIES idx_wire)
