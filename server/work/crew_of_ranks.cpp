@@ -9,6 +9,7 @@
 #include <chrono>
 #include <cstring>
 #include <list>
+#include <thread>
 
 #include "limits.hpp"
 #include "work/crew.hpp"
@@ -50,6 +51,17 @@ Parcel unpack(std::string bytes) {
   return {ticket, std::move(bytes)};
 }
 
+bool has_finished(MPI_Request& request) {
+  int finished = 0;
+  MPI_Test(&request, &finished, MPI_STATUS_IGNORE);
+  return finished != 0;
+}
+
+/// Unlike MPI_Wait, it leaves the core to the threads that build bricks while the other rank is not ready.
+void finish(MPI_Request& request) {
+  while (!has_finished(request)) std::this_thread::sleep_for(std::chrono::microseconds(20));
+}
+
 std::optional<Message> try_receive() {
   int arrived = 0;
   MPI_Status status;
@@ -58,13 +70,17 @@ std::optional<Message> try_receive() {
   int size = 0;
   MPI_Get_count(&status, MPI_BYTE, &size);
   std::string bytes(size, '\0');
-  MPI_Recv(bytes.data(), size, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Irecv(bytes.data(), size, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, MPI_COMM_WORLD, &request);
+  finish(request);
   return Message{static_cast<Tag>(status.MPI_TAG), unpack(std::move(bytes))};
 }
 
 void send_to_rank_0(Tag tag, Parcel parcel = {}) {
   const std::string bytes = pack(std::move(parcel));
-  MPI_Send(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, 0, static_cast<int>(tag), MPI_COMM_WORLD);
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, 0, static_cast<int>(tag), MPI_COMM_WORLD, &request);
+  finish(request);
 }
 
 class CrewOfRanks final : public Crew {
@@ -95,11 +111,7 @@ class CrewOfRanks final : public Crew {
   void exchange() {
     std::optional<Assignment> task = unsent_.pop(backoff_.next(was_busy_));
     if (task) start_send(task->worker + 1, Tag::parcel, {task->ticket, std::move(task->request)});
-    sends_.remove_if([](Send& send) {
-      int finished = 0;
-      MPI_Test(&send.request, &finished, MPI_STATUS_IGNORE);
-      return finished != 0;
-    });
+    sends_.remove_if([](Send& send) { return has_finished(send.request); });
     std::optional<Message> message = try_receive();
     was_busy_ = task || message;
     if (!message) return;
