@@ -29,17 +29,24 @@ void add_view_command(CLI::App& app, const command::SourceArgument& source) {
   view.add_option("--mode", arguments->mode, "The middle z slice, or the volume [volume]")
       ->check(CLI::IsMember({"slice", "volume"}));
   view.add_option_function<std::string>("--size", set_size, "The viewport in pixels [1024x768]")->type_name("WxH");
-  view.add_option("--zoom", arguments->zoom, "1 shows the whole dataset [1]")->check(CLI::PositiveNumber);
+  view.add_option("--zoom", arguments->zoom, "1 shows the whole dataset [1]")->type_name("Z");
   view.add_flag("--json", arguments->json, "Print JSON");
   command::set_examples(view,
                         "idx-query server.json view run.idx --field u --mode slice\n"
                         "idx-query server.json view run.idx --field u --size 1920x1080 --zoom 8 --json");
-  view.callback([arguments, open = source.open] { idx::query::run_view(*open(arguments->dataset), *arguments); });
+  view.callback([arguments, open = source.open] {
+    if (!(arguments->zoom > 0)) throw command::UsageError("--zoom must be above 0");
+    idx::query::run_view(*open(arguments->dataset), *arguments);
+  });
 }
 
 void define(CLI::App& app, std::string& connection_file) {
   app.add_option("CONNECTION_FILE", connection_file, "The file that idx-server wrote")->required();
-  app.require_subcommand(1);
+  app.require_subcommand(0, 1);
+  // CLI11 would answer "idx-query list" with "A subcommand is required".
+  app.callback([&app] {
+    if (app.get_subcommands().empty()) throw command::UsageError("give a connection file, and then a subcommand");
+  });
   const command::SourceArgument source{
       .name = "NAME",
       .help = "A header's path below the server's root",

@@ -86,6 +86,12 @@ def test_mistakes_in_a_query(server, tmp_path):
     assert "outside the data" in read("runs/noise.idx", "--field", "f", "--box", "0,0,0,141,1,1")
 
 
+def test_wrong_usage():
+    assert "give a connection file" in error_line("idx-query", "list", status=2)
+    assert "above 0" in error_line("idx-query", "c.json", "view", "a.idx", "--zoom", "0", status=2)
+    assert "HOST:PORT" in error_line("idx-server", ".", "--listen", "7000", status=2)
+
+
 def test_the_token_is_private_and_required(server, tmp_path):
     assert stat.S_IMODE(server.connection_file.stat().st_mode) == 0o600
     token = json.loads(server.connection_file.read_text())["token"]
