@@ -30,6 +30,7 @@ add_library(idx SHARED
   src/format/header_geometry.cpp
   src/format/header_text.cpp
   src/format/header_time.cpp
+  src/format/inventory.cpp
   src/format/json.cpp
   src/format/layout.cpp
   src/format/range_pages.cpp
@@ -54,6 +55,7 @@ add_library(idx SHARED
   src/storage/posix_storage.cpp
   src/write/block_writer.cpp
   src/write/exchange.cpp
+  src/write/existing_dataset.cpp
   src/write/folder_lock.cpp
   src/write/new_header.cpp
   src/write/options.cpp

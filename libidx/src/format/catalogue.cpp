@@ -15,6 +15,7 @@ constexpr std::size_t stamp_bytes = 64;
 
 Catalogue catalogue_from_json(const Json& json) {
   Catalogue catalogue{.dataset_id = id_from_json(json.at("id"))};
+  if (json.contains("replaces")) catalogue.replaced_id = id_from_json(json.at("replaces"));
   for (const Json& row : json.at("steps")) {
     StepEntry entry{.number = row.at(0).get<std::int64_t>(), .generation = id_from_json(row.at(1))};
     if (!row.at(2).is_null()) entry.time = row.at(2).get<double>();
@@ -38,15 +39,14 @@ std::string catalogue_text(const Catalogue& catalogue) {
   for (const StepEntry& entry : catalogue.steps) {
     steps.push_back(Json::array({entry.number, hex_text(entry.generation), entry.time ? Json(*entry.time) : Json()}));
   }
-  return sealed_text(kind, {{"id", hex_text(catalogue.dataset_id)}, {"steps", std::move(steps)}});
+  Json json{{"id", hex_text(catalogue.dataset_id)}, {"steps", std::move(steps)}};
+  if (catalogue.replaced_id != 0) json["replaces"] = hex_text(catalogue.replaced_id);
+  return sealed_text(kind, json);
 }
 
 Catalogue read_catalogue(Storage& storage, const std::string& path) {
   const auto file = open_if_present(storage, path);
-  if (!file) {
-    throw Error(ErrorCode::damaged,
-                "the catalogue " + path + " is missing; keep the dataset's folder beside its header");
-  }
+  if (!file) throw Error(ErrorCode::damaged, "the catalogue " + path + " is missing");
   Catalogue catalogue;
   try {
     read_sealed(kind, read_text(*file, limits::document_bytes),
@@ -57,9 +57,16 @@ Catalogue read_catalogue(Storage& storage, const std::string& path) {
   return catalogue;
 }
 
-void check_catalogue(const Catalogue& catalogue, const Header& header, const std::string& path) {
-  if (catalogue.steps.empty() || catalogue.dataset_id == header.extension->dataset_id) return;
-  throw Error(ErrorCode::damaged, "the catalogue " + path + " belongs to another dataset than this header");
+bool is_superseded(Storage& storage, const std::string& path, const StepEntry& step) {
+  try {
+    const Catalogue catalogue = read_catalogue(storage, path);
+    const StepEntry* listed = find_step(catalogue.steps, step.number);
+    return listed == nullptr || (listed->generation != step.generation && listed->generation != unknown_generation);
+  } catch (const Error& error) {
+    // A writer mends the catalogue before it changes any step.
+    if (error.code() != ErrorCode::damaged) throw;
+    return false;
+  }
 }
 
 std::string catalogue_stamp(Storage& storage, const std::string& path) {

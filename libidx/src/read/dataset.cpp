@@ -4,6 +4,7 @@
 #include <cmath>
 #include <mutex>
 
+#include "core/bytes.hpp"
 #include "format/catalogue.hpp"
 #include "read/find_in_step.hpp"
 #include "read/range_pyramid.hpp"
@@ -64,10 +65,14 @@ class Dataset::Impl {
     std::unique_lock lock(mutex_);
     std::shared_ptr<const Snapshot> known = snapshot_;
     lock.unlock();
-    if (is_current(*known, *options_.storage, path_)) return known;
-    known = load_snapshot(*options_.storage, path_);
-    lock.lock();
-    return snapshot_ = known;
+    return is_current(*known, *options_.storage, path_) ? known : reload();
+  }
+
+  /// From storage, also if nothing seems to have changed.
+  std::shared_ptr<const Snapshot> reload() {
+    auto loaded = load_snapshot(*options_.storage, path_);
+    const std::scoped_lock lock(mutex_);
+    return snapshot_ = std::move(loaded);
   }
 
   /// Runs `work` on the current snapshot, and again if a writer replaces the step under it.
@@ -137,6 +142,7 @@ ReadReport Dataset::read(const ReadRequest& request, std::span<std::byte> destin
     reader->read(job, Target::of(request.samples, description.fields[policy.field].sample_bytes(), destination.data()));
     ReadReport report = job.report();
     report.generation = reader->generation();
+    if (!snapshot.damage.empty()) report.warnings.push_back(snapshot.damage);
     return report;
   });
 }
@@ -146,6 +152,7 @@ FindResult Dataset::find(const FindRequest& request) {
   check_find(first->description, request);
   const bool extremes = request.kind == FindKind::max || request.kind == FindKind::min;
   FindResult result;
+  if (!first->damage.empty()) result.warnings.push_back(first->damage);
   for (const StepEntry& step :
        request.step ? std::vector{first->description.step(*request.step)} : first->description.steps) {
     // One match past the limit shows that there are more.
@@ -153,6 +160,8 @@ FindResult Dataset::find(const FindRequest& request) {
     if (most == 0) break;
     try {
       const FindResult part = impl_->retrying([&](const Snapshot& snapshot) {
+        // The dataset may have been replaced by one with other fields.
+        check_find(snapshot.description, request);
         const auto reader = snapshot.open_step(snapshot.description.step(step.number));
         return find_in_step(snapshot, *reader, step.number, request, most, impl_->threads());
       });
@@ -168,8 +177,9 @@ FindResult Dataset::find(const FindRequest& request) {
     }
   }
   if (extremes) {
-    const long double sign = request.kind == FindKind::max ? -1 : 1;
-    std::ranges::stable_sort(result.matches, {}, [&](const Match& match) { return sign * number_of(match); });
+    std::ranges::stable_sort(result.matches, [&](const Match& a, const Match& b) {
+      return request.kind == FindKind::max ? b.value < a.value : a.value < b.value;
+    });
   } else if (std::ssize(result.matches) > request.limit) {
     result.matches.pop_back();
     result.truncated = true;
@@ -226,9 +236,18 @@ std::uint64_t Dataset::stored_bytes(std::int64_t step) {
 }
 
 VerifyReport Dataset::verify(Communicator& communicator, const std::function<void(double)>& progress) {
-  std::shared_ptr<const Snapshot> snapshot;
-  all_or_none(communicator, [&] { snapshot = impl_->current(); });
-  return verify_dataset(*snapshot, communicator, progress);
+  // The ranks share out the work by counting, so beside a running writer they must first agree on the fields.
+  for (int tries = 0; tries < most_tries; ++tries) {
+    std::shared_ptr<const Snapshot> snapshot;
+    all_or_none(communicator, [&] { snapshot = impl_->reload(); });
+    const Header& header = *snapshot->header;
+    const Bytes own =
+        to_bytes(std::array<std::uint64_t, 2>{header.fields.size(), header.extension.value_or(Extension{}).dataset_id});
+    if (std::ranges::count(communicator.all_gather(own), own) == communicator.size()) {
+      return verify_dataset(*snapshot, communicator, progress);
+    }
+  }
+  throw Error(ErrorCode::stale, "the ranks keep seeing different headers; try again when the writer has ended");
 }
 
 }  // namespace idx

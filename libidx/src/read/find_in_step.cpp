@@ -1,6 +1,7 @@
 // A best-first search. Regions wait in a queue, ordered by the best match that each could hold, and the search ends
 // when that is no better than what has been found. Without a range pyramid any region could hold anything, so the
-// same search becomes a scan.
+// same search becomes a scan. A region that has been read is searched the same way, plane by plane and row by row,
+// so that nearly all samples meet only the vectorized scan for bounds.
 
 #include "read/find_in_step.hpp"
 
@@ -9,6 +10,7 @@
 #include <map>
 
 #include "core/sample.hpp"
+#include "core/scan.hpp"
 #include "core/text.hpp"
 #include "idx/error.hpp"
 #include "read/block_decoder.hpp"
@@ -21,9 +23,45 @@ constexpr std::uint64_t cache_bytes = std::uint64_t{64} << 20;
 constexpr std::int64_t scan_bytes = std::int64_t{8} << 20;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-/// Lower is better: first the value, negated for `max` and 0 where it does not count, then z, y and x.
-using Rank = std::tuple<long double, std::int64_t, std::int64_t, std::int64_t>;
+/// The type of a Match's value, which holds every T exactly.
+template <class T>
+using Wide = std::conditional_t<std::is_floating_point_v<T>, double,
+                                std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>>;
 
+/// Negative, zero or positive as `value` is below, at or above `bound`. Converting either to the other's type rounds.
+template <class Value>
+int compare(Value value, double bound) {
+  const auto rounded = static_cast<double>(value);
+  if (rounded != bound) return rounded < bound ? -1 : 1;
+  if constexpr (std::is_integral_v<Value>) {
+    if (bound == static_cast<double>(std::numeric_limits<Value>::max())) return -1;
+    if (value != static_cast<Value>(bound)) return value < static_cast<Value>(bound) ? -1 : 1;
+  }
+  return 0;
+}
+
+/// The furthest value, going `toward` an infinity, that `bound` may have been rounded from.
+template <class Value>
+Value widen(double bound, double toward) {
+  if constexpr (std::is_integral_v<Value>) {
+    using Limits = std::numeric_limits<Value>;
+    if (std::abs(bound) >= 0x1p53) bound = std::nextafter(bound, toward);
+    if (bound >= static_cast<double>(Limits::max())) return Limits::max();
+    if (bound <= static_cast<double>(Limits::min())) return Limits::min();
+  }
+  return static_cast<Value>(bound);
+}
+
+template <class Value>
+Value in_reverse_order(Value value) {
+  if constexpr (std::is_integral_v<Value>) {
+    return ~value;
+  } else {
+    return -value;
+  }
+}
+
+template <class Value>
 class Searcher {
  public:
   Searcher(const Snapshot& snapshot, StepReader& reader, std::int64_t step, const FindRequest& request,
@@ -66,6 +104,8 @@ class Searcher {
 
  private:
   using Node = RangePyramid::Node;
+  /// Lower is better: first the value, reversed for `max` and 0 where it does not count, then z, y and x.
+  using Rank = std::tuple<Value, std::int64_t, std::int64_t, std::int64_t>;
 
   bool is_small(const Node& node) const {
     return node.box.volume() <=
@@ -74,64 +114,93 @@ class Searcher {
 
   bool could_improve(const Rank& rank) const { return std::ssize(found_) < most_ || rank < found_.rbegin()->first; }
 
-  /// The rank of the best match among values from `lowest` to `highest` at or after `at`. Nothing if none can match.
-  std::optional<Rank> best_rank(long double lowest, long double highest, bool has_nan, const Index3& at) const {
-    long double value = 0;
-    bool matches = lowest <= highest;
+  /// The rank of the best match that `bounds` allow at or after `at`. Nothing if none can match.
+  std::optional<Rank> best_rank(const RegionRange& bounds, const Index3& at) const {
+    if (request_.kind == FindKind::nan) return rank_if(bounds.has_nan, 0, at);
+    if (bounds.range.empty()) return std::nullopt;
+    const bool upward = request_.kind == FindKind::max || request_.kind == FindKind::above;
+    return rank_of(upward ? widen<Value>(bounds.range.max, infinity) : widen<Value>(bounds.range.min, -infinity), at);
+  }
+
+  /// Nothing if it is no match.
+  std::optional<Rank> rank_of(Value value, const Index3& at) const {
+    if (std::isnan(static_cast<double>(value))) return rank_if(request_.kind == FindKind::nan, 0, at);
     switch (request_.kind) {
-      case FindKind::max: value = -highest; break;
-      case FindKind::min: value = lowest; break;
-      case FindKind::nan: matches = has_nan; break;
-      case FindKind::above: matches = highest > request_.threshold; break;
-      case FindKind::below: matches = lowest < request_.threshold; break;
+      case FindKind::max: return rank_if(true, in_reverse_order(value), at);
+      case FindKind::min: return rank_if(true, value, at);
+      case FindKind::above: return rank_if(compare(value, request_.threshold) > 0, 0, at);
+      case FindKind::below: return rank_if(compare(value, request_.threshold) < 0, 0, at);
+      case FindKind::nan: break;
     }
+    return std::nullopt;
+  }
+
+  static std::optional<Rank> rank_if(bool matches, Value value, const Index3& at) {
     return matches ? std::optional(Rank{value, at[2], at[1], at[0]}) : std::nullopt;
   }
 
   void push(Node node) {
     const Box box = intersect(node.box, description_.box);
-    Range range = node.bounds.range;
-    // The bounds are doubles, which round large 64-bit integers either way.
-    if (field_.type == ScalarType::int64 || field_.type == ScalarType::uint64) {
-      if (std::abs(range.min) >= 0x1p53) range.min = std::nextafter(range.min, -infinity);
-      if (std::abs(range.max) >= 0x1p53) range.max = std::nextafter(range.max, infinity);
-    }
-    const auto rank = best_rank(range.min, range.max, node.bounds.has_nan, box.lo);
+    const auto rank = best_rank(node.bounds, box.lo);
     if (rank && !box.empty()) queue_.emplace(*rank, std::move(node));
   }
 
-  template <class T>
-  void consider(T value, const Index3& position) {
-    const auto number = static_cast<long double>(value);
-    const auto rank = best_rank(number, number, std::isnan(static_cast<double>(value)), position);
-    if (!rank || !could_improve(*rank)) return;
-    using Wide = std::conditional_t<std::is_floating_point_v<T>, double,
-                                    std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>>;
-    found_.emplace(*rank, Match{step_, position, Wide{value}});
-    if (std::ssize(found_) > most_) found_.erase(std::prev(found_.end()));
+  void scan(const Box& box) {
+    const std::size_t size = field_.sample_bytes();
+    room_in(values_, box.volume() * size);
+    room_in(gaps_, box.volume());
+    reader_.read(job_, Target::of(lattice_in(box), size, values_.data(), gaps_.data()));
+    search_slices(box, 2, 0);
   }
 
-  void scan(const Box& box) {
-    const Lattice samples = lattice_in(box);
+  /// Searches the planes (`axis` 2) or the rows (1) of a box that starts at sample `first` of the buffers.
+  void search_slices(const Box& box, int axis, std::int64_t first) {
+    const std::int64_t count = box.size()[axis];
+    const std::int64_t samples = box.volume() / count;
+    std::vector<std::pair<Rank, std::int64_t>> slices;
+    for (std::int64_t i = 0; i < count; ++i) {
+      Index3 at = box.lo;
+      at[axis] += i;
+      if (const auto rank = best_rank(bounds_of(first + i * samples, samples), at)) slices.emplace_back(*rank, i);
+    }
+    std::ranges::sort(slices);
+    for (const auto& [rank, i] : slices) {
+      if (!could_improve(rank)) break;
+      Box slice = box;
+      slice.lo[axis] += i;
+      slice.hi[axis] = slice.lo[axis] + 1;
+      if (axis == 2) search_slices(slice, 1, first + i * samples);
+      if (axis == 1) search_row(slice, first + i * samples);
+    }
+  }
+
+  /// Fill values are among them, which only widens the bounds.
+  RegionRange bounds_of(std::int64_t first, std::int64_t count) {
     const std::size_t size = field_.sample_bytes();
-    const std::byte* sample = room_in(values_, samples.volume() * size).data();
-    const std::byte* gap = room_in(gaps_, samples.volume()).data();
-    reader_.read(job_, Target::of(samples, size, values_.data(), gaps_.data()));
-    const bool of_magnitude = request_.component == value_or_magnitude && field_.components > 1;
-    with_scalar_type(field_.type, [&]<class T>(T) {
-      for (Index3 at = box.lo; at[2] < box.hi[2]; ++at[2]) {
-        for (at[1] = box.lo[1]; at[1] < box.hi[1]; ++at[1]) {
-          for (at[0] = box.lo[0]; at[0] < box.hi[0]; ++at[0], sample += size, ++gap) {
-            if (*gap != std::byte{0}) continue;
-            if (of_magnitude) {
-              consider(magnitude<T>(sample, field_.components), at);
-            } else {
-              consider(load<T>(sample, std::max(0, request_.component)), at);
-            }
-          }
-        }
-      }
-    });
+    scans_.assign(channel_count(field_), {});
+    scan_samples(field_, dense<const std::byte>(&values_[first * size], {count, 1, 1}, size), {count, 1, 1}, scans_);
+    return scans_[channel_of(field_, request_.component)].bounds();
+  }
+
+  void search_row(const Box& row, std::int64_t index) {
+    for (Index3 at = row.lo; at[0] < row.hi[0]; ++at[0], ++index) {
+      if (gaps_[index] != std::byte{0}) continue;
+      const Value value = value_at(&values_[index * field_.sample_bytes()]);
+      const auto rank = rank_of(value, at);
+      if (!rank || !could_improve(*rank)) continue;
+      found_.emplace(*rank, Match{step_, at, value});
+      if (std::ssize(found_) > most_) found_.erase(std::prev(found_.end()));
+    }
+  }
+
+  Value value_at(const std::byte* sample) const {
+    if constexpr (std::is_integral_v<Value>) {
+      return with_scalar_type(field_.type, [&]<class T>(T) {
+        return static_cast<Value>(load<T>(sample, std::max(0, request_.component)));
+      });
+    } else {
+      return value_of(field_, sample, request_.component);
+    }
   }
 
   const Description& description_;
@@ -146,13 +215,10 @@ class Searcher {
   std::map<Rank, Match> found_;
   Bytes values_;
   Bytes gaps_;
+  std::vector<Scan> scans_;
 };
 
 }  // namespace
-
-long double number_of(const Match& match) {
-  return std::visit([](auto value) { return static_cast<long double>(value); }, match.value);
-}
 
 FindResult find_in_step(const Snapshot& snapshot, StepReader& reader, std::int64_t step, const FindRequest& request,
                         std::int64_t most, int threads) {
@@ -161,8 +227,12 @@ FindResult find_in_step(const Snapshot& snapshot, StepReader& reader, std::int64
     throw Error(ErrorCode::never_written,
                 "field " + in_quotes(request.field) + " was never written at step " + std::to_string(step));
   }
+  const Field& searched = snapshot.description.field(request.field);
+  const bool of_magnitude = request.component == value_or_magnitude && searched.components > 1;
   const auto search = [&](bool with_pyramid) {
-    return Searcher(snapshot, reader, step, request, most, threads).run(with_pyramid);
+    return with_scalar_type(of_magnitude ? ScalarType::float64 : searched.type, [&]<class T>(T) {
+      return Searcher<Wide<T>>(snapshot, reader, step, request, most, threads).run(with_pyramid);
+    });
   };
   if (!reader.ranges_hold(field, Search::all_files)) return search(false);
   try {

@@ -9,7 +9,4 @@ namespace idx {
 FindResult find_in_step(const Snapshot& snapshot, StepReader& reader, std::int64_t step, const FindRequest& request,
                         std::int64_t most, int threads);
 
-/// Exact for all of a Match's types, where long double has 64 digits.
-long double number_of(const Match& match);
-
 }  // namespace idx

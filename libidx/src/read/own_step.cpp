@@ -121,10 +121,8 @@ class OwnStep final : public StepReader, private TableStore {
     }
     const bool offline =
         storage_.status(usual).kind == FileKind::absent && storage_.status(passing).kind == FileKind::absent;
-    const Catalogue catalogue = read_catalogue(storage_, folder_.catalogue());
-    const StepEntry* listed = find_step(catalogue.steps, step_.number);
     const std::string step = "step " + std::to_string(step_.number);
-    if (listed == nullptr || listed->generation != step_.generation) {
+    if (is_superseded(storage_, folder_.catalogue(), step_)) {
       throw Error(ErrorCode::stale, step + " was replaced or removed while it was being read; read it again");
     }
     if (offline)
@@ -196,7 +194,7 @@ class OwnStep final : public StepReader, private TableStore {
     try {
       find_file(std::string(ranges_name), [&](File& file) {
         bytes.resize(std::min(location.size, file.size()));
-        read_fully(file, location.offset, bytes);
+        bytes.resize(read_fully(file, location.offset, bytes));
         if (checksum(bytes) != location.checksum) throw Error(ErrorCode::damaged, "its checksum does not match");
       });
     } catch (const Error& error) {

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "format/catalogue.hpp"
-#include "format/layout.hpp"
+#include "format/inventory.hpp"
 #include "idx/error.hpp"
 #include "read/foreign/foreign.hpp"
 #include "read/own_step.hpp"
@@ -13,11 +12,7 @@ namespace {
 
 constexpr int most_tries = 20;
 
-std::string catalogue_path(const Header& header, const std::string& path) {
-  return Folder(path, folder_name_in(header)).catalogue();
-}
-
-std::string header_stamp(Storage& storage, const std::string& path) {
+std::string file_stamp(Storage& storage, const std::string& path) {
   const FileStatus status = storage.status(path);
   return std::to_string(status.size) + " " + std::to_string(status.modified_ns);
 }
@@ -40,26 +35,48 @@ std::string own_obstacle(const Header& header) {
                                                                       : "";
 }
 
-/// Null if a writer got in between.
-std::shared_ptr<Snapshot> try_own(Storage& storage, const std::string& path, const std::string& catalogue_file) {
-  // A writer adds fields to the header before it commits steps that hold them, so the catalogue is read first.
-  const std::string stamp = catalogue_stamp(storage, catalogue_file);
-  Catalogue catalogue = read_catalogue(storage, catalogue_file);
-  const auto header = std::make_shared<const Header>(read_header(storage, path));
-  if (!header->extension) return nullptr;
+Header read_header_or_advise(Storage& storage, const std::string& path) {
   try {
-    check_catalogue(catalogue, *header, catalogue_file);
-  } catch (const Error&) {
-    if (stamp == catalogue_stamp(storage, catalogue_file)) throw;
-    return nullptr;
+    return read_header(storage, path);
+  } catch (const Error& error) {
+    throw with_header_remedy(error, storage, path);
   }
+}
+
+/// A mended catalogue can start with the same bytes as the damaged one.
+std::string own_stamp(Storage& storage, const Folder& folder, bool damaged) {
+  return catalogue_stamp(storage, folder.catalogue()) + (damaged ? file_stamp(storage, folder.catalogue()) : "");
+}
+
+/// Null if a writer got in between.
+std::shared_ptr<Snapshot> try_own(Storage& storage, const std::string& path, const Folder& folder,
+                                  const std::string& header_stamp) {
+  const std::string stamp = own_stamp(storage, folder, false);
+  const auto disturbed = [&] {
+    return stamp != own_stamp(storage, folder, false) || header_stamp != file_stamp(storage, path);
+  };
+  Inventory inventory;
+  try {
+    inventory = take_inventory(storage, path, folder);
+  } catch (const Error&) {
+    if (disturbed()) return nullptr;
+    throw;
+  }
+  const bool damaged = !inventory.problem.empty();
+  const std::string full_stamp = stamp + (damaged ? file_stamp(storage, folder.catalogue()) : "");
+  if (damaged && disturbed()) return nullptr;
+
+  const auto header = std::make_shared<const Header>(std::move(inventory.header));
+  const auto open_step = [header, &storage, path](const StepEntry& step) {
+    try {
+      return open_own_step(header, storage, path, step);
+    } catch (const Error& error) {
+      throw with_header_remedy(error, storage, path);
+    }
+  };
   auto snapshot = std::make_shared<Snapshot>(
-      Snapshot{.header = header,
-               .description = describe_header(*header),
-               .open_step = [header, &storage,
-                             path](const StepEntry& step) { return open_own_step(header, storage, path, step); },
-               .stamp = stamp});
-  snapshot->description.steps = std::move(catalogue.steps);
+      Snapshot{header, describe_header(*header), open_step, full_stamp, std::move(inventory.problem)});
+  snapshot->description.steps = std::move(inventory.catalogue.steps);
   snapshot->description.format_version = format_version;
   snapshot->description.openvisus_obstacle = own_obstacle(*header);
   return snapshot;
@@ -69,10 +86,10 @@ std::shared_ptr<Snapshot> try_own(Storage& storage, const std::string& path, con
 
 std::shared_ptr<const Snapshot> load_snapshot(Storage& storage, const std::string& path) {
   for (int tries = 0; tries < most_tries; ++tries) {
-    const std::string stamp = header_stamp(storage, path);
-    const auto header = std::make_shared<const Header>(read_header(storage, path));
+    const std::string stamp = file_stamp(storage, path);
+    const auto header = std::make_shared<const Header>(read_header_or_advise(storage, path));
     if (header->extension) {
-      if (auto snapshot = try_own(storage, path, catalogue_path(*header, path))) return snapshot;
+      if (auto snapshot = try_own(storage, path, Folder(path, folder_name_in(*header)), stamp)) return snapshot;
       continue;
     }
     auto snapshot =
@@ -89,8 +106,8 @@ std::shared_ptr<const Snapshot> load_snapshot(Storage& storage, const std::strin
 
 bool is_current(const Snapshot& snapshot, Storage& storage, const std::string& path) {
   const Header& header = *snapshot.header;
-  if (header.extension) return snapshot.stamp == catalogue_stamp(storage, catalogue_path(header, path));
-  return header.steps && snapshot.stamp == header_stamp(storage, path);
+  if (!header.extension) return header.steps && snapshot.stamp == file_stamp(storage, path);
+  return snapshot.stamp == own_stamp(storage, Folder(path, folder_name_in(header)), !snapshot.damage.empty());
 }
 
 }  // namespace idx

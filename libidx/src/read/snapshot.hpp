@@ -16,6 +16,8 @@ struct Snapshot {
   /// The storage that the snapshot was loaded from must outlive the readers.
   std::function<std::shared_ptr<StepReader>(const StepEntry&)> open_step;
   std::string stamp;
+  /// What is wrong with the catalogue, if the steps had to be listed without it.
+  std::string damage{};
 };
 
 std::shared_ptr<const Snapshot> load_snapshot(Storage& storage, const std::string& path);

@@ -53,6 +53,7 @@ VerifyReport verify_dataset(const Snapshot& snapshot, Communicator& communicator
   const auto steps =
       take_all<StepEntry>(from_rank_zero(communicator, [&] { return to_bytes(snapshot.description.steps); }));
   Verification verification;
+  if (!snapshot.damage.empty()) verification.report.damage.push_back(snapshot.damage);
   all_or_none(communicator, [&] {
     for (std::size_t i = 0; i < steps.size(); ++i) {
       // Counting starts anew with each step, so a rank that gives up on one stays in line for the next.

@@ -2,40 +2,43 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
 #include "format/limits.hpp"
 #include "idx/error.hpp"
 #include "storage/files.hpp"
+#include "write/existing_dataset.hpp"
 
 namespace idx {
 namespace {
 
-std::optional<Header> existing_header(Storage& storage, const std::string& path, OnExisting existing) {
-  if (storage.status(path).kind == FileKind::absent) return std::nullopt;
-  if (existing == OnExisting::error) {
-    throw Error(ErrorCode::already_exists, path + " exists already; choose another name, or ask to overwrite it");
-  }
-  Header header = read_header(storage, path);
-  if (!header.extension) {
-    throw Error(ErrorCode::unsupported, path +
-                                            " was written by other software, and libidx changes only its own "
-                                            "datasets; choose another name");
-  }
-  // A copy of a header still points to the original's data.
-  const std::string original = Folder(path, folder_name_in(header)).path() + ".idx";
-  if (original != path && storage.status(original).kind != FileKind::absent) {
-    throw Error(ErrorCode::already_exists, path + " shares its data with " + original + "; write to that one");
-  }
-  return header;
-}
-
-void make_directories(Storage& storage, const std::string& path) {
-  if (storage.status(path).kind == FileKind::directory) return;
-  if (parent_of(path) != path) make_directories(storage, parent_of(path));
-  storage.make_directory(path);
-}
+constexpr std::string_view temporary_suffix = ".libidx-new";
 
 /// Beside its target, since a rename cannot cross file systems.
-std::string temporary_for(const std::string& path) { return parent_of(path) + "/." + name_of(path) + ".libidx-new"; }
+std::string temporary_for(const std::string& path) {
+  return parent_of(path) + "/." + name_of(path) + std::string(temporary_suffix);
+}
+
+bool is_temporary(const DirectoryEntry& entry) {
+  return entry.kind == FileKind::file && entry.name.starts_with('.') && entry.name.ends_with(temporary_suffix);
+}
+
+std::string text_if_present(Storage& storage, const std::string& path) {
+  const auto file = open_if_present(storage, path);
+  return file ? read_text(*file, limits::header_bytes) : "";
+}
+
+std::string text_within_limit(const Header& header) {
+  std::string text = header_text(header);
+  if (text.size() <= limits::header_bytes) return text;
+  throw Error(ErrorCode::unsupported,
+              "the header would pass the limit of " + std::to_string(limits::header_bytes >> 20) + " MiB");
+}
+
+Catalogue with_step(Catalogue catalogue, const StepEntry& step) {
+  std::erase_if(catalogue.steps, [&](const StepEntry& old) { return old.number == step.number; });
+  catalogue.steps.insert(std::ranges::lower_bound(catalogue.steps, step.number, {}, &StepEntry::number), step);
+  return catalogue;
+}
 
 void remove_if_present(Storage& storage, const std::string& path) {
   if (storage.status(path).kind != FileKind::absent) storage.remove(path);
@@ -52,47 +55,59 @@ std::vector<std::int64_t> numbers_of(const std::vector<StepEntry>& steps) {
 Publisher::Publisher(Storage& storage, std::string path, OnExisting existing, bool sync)
     : storage_(storage),
       path_(std::move(path)),
+      existing_(existing),
       sync_(sync),
-      header_(existing_header(storage, path_, existing)),
-      folder_name_(header_ ? folder_name_in(*header_) : folder_name_for(path_)),
+      folder_name_(folder_name_to_write(storage, path_, existing)),
       folder_(path_, folder_name_),
-      directories_(storage, folder_) {
-  make_directories(storage_, folder_.path());
+      directories_(storage, folder_, sync),
+      made_folder_(storage.status(folder_.path()).kind == FileKind::absent) {
+  make_directories(folder_.path());
   lock_.emplace(storage_, folder_.lock(), path_);
-  // Another writer may have come and gone before the lock was ours.
-  header_ = existing_header(storage_, path_, existing);
-  if (header_ && existing == OnExisting::replace && storage_.status(folder_.catalogue()).kind == FileKind::absent) {
-    write_catalogue({.dataset_id = header_->extension->dataset_id});
-  }
-  load();
-  if (!header_ && !catalogue_.steps.empty() && existing != OnExisting::replace) {
-    throw Error(ErrorCode::already_exists, folder_.path() + " holds the steps of a dataset whose header is not at " +
-                                               path_ + "; remove that directory, or choose another name");
-  }
   settle();
+  // From now on, what exists is this writer's own work.
+  if (existing_ == OnExisting::error) existing_ = OnExisting::append;
 }
 
 Publisher::~Publisher() {
   try {
+    if (header_ || storage_.status(folder_.catalogue()).kind != FileKind::absent) return;
     lock_->check();
-    if (storage_.list(folder_.path()).size() > 1) return;
     storage_.remove(folder_.lock());
-    storage_.remove(folder_.path());
+    if (made_folder_) storage_.remove(folder_.path());
   } catch (...) {  // NOLINT(bugprone-empty-catch): an empty folder does no harm.
   }
 }
 
-void Publisher::load() {
-  const bool has_catalogue = header_ || storage_.status(folder_.catalogue()).kind != FileKind::absent;
-  catalogue_ = has_catalogue ? read_catalogue(storage_, folder_.catalogue()) : Catalogue{};
-  if (header_) check_catalogue(catalogue_, *header_, folder_.catalogue());
+void Publisher::make_directories(const std::string& path) {
+  if (storage_.status(path).kind == FileKind::directory) return;
+  if (parent_of(path) != path) make_directories(parent_of(path));
+  storage_.make_directory(path);
+  sync_directory(parent_of(path));
+}
+
+bool Publisher::load() {
+  std::optional<Inventory> found = existing_dataset(storage_, path_, existing_);
+  if (found && folder_name_in(found->header) != folder_name_) {
+    throw Error(ErrorCode::busy, path_ + " was changed by someone else; open it again");
+  }
+  catalogue_ = found ? found->catalogue : catalogue_without_header(storage_, path_, folder_, existing_);
+  header_ = found ? std::optional(found->header) : std::nullopt;
+  header_text_ = found ? header_text(read_header(storage_, path_)) : "";
+  spare_text_ = text_if_present(storage_, spare_header_path(folder_));
+  return found && !found->problem.empty();
 }
 
 void Publisher::settle() {
+  // Where locks do not work, an earlier writer may be about to commit. Without its temporary file it cannot, so the
+  // catalogue that is loaded next is the last word.
+  for (const DirectoryEntry& entry : storage_.list(folder_.path())) {
+    if (is_temporary(entry)) remove_if_present(storage_, folder_.path() + "/" + entry.name);
+  }
+  if (load()) write_catalogue(catalogue_);
   // The catalogue that justifies a deletion must be on disk before the deletion is.
   sync_directory(folder_.path());
   directories_.settle(catalogue_);
-  remove_if_present(storage_, temporary_for(folder_.catalogue()));
+  sync_directory(folder_.path());
   remove_if_present(storage_, temporary_for(path_));
   if (header_) write_header(*header_, catalogue_);
   settled_ = true;
@@ -100,10 +115,7 @@ void Publisher::settle() {
 
 void Publisher::prepare_change() {
   lock_->check();
-  if (settled_) return;
-  header_ = existing_header(storage_, path_, OnExisting::append);
-  load();
-  settle();
+  if (!settled_) settle();
 }
 
 void Publisher::recover() noexcept {
@@ -118,27 +130,39 @@ void Publisher::sync_directory(const std::string& path) {
   if (sync_) storage_.sync_directory(path);
 }
 
-void Publisher::replace_file(const std::string& path, const std::string& text) {
-  write_new_file(storage_, temporary_for(path), std::as_bytes(std::span(text)), sync_);
-  storage_.rename(temporary_for(path), path);
+void Publisher::replace_file(const std::string& path, const std::string& temporary, const std::string& text) {
+  write_new_file(storage_, temporary, std::as_bytes(std::span(text)), sync_);
+  try {
+    lock_->check();
+  } catch (const Error&) {
+    remove_if_present(storage_, temporary);
+    throw;
+  }
+  storage_.rename(temporary, path);
   sync_directory(parent_of(path));
 }
 
 void Publisher::write_catalogue(Catalogue catalogue) {
-  replace_file(folder_.catalogue(), catalogue_text(catalogue));
+  // Two writers must never take each other's temporary file for their own.
+  const std::string temporary = temporary_for(folder_.catalogue() + "." + hex_text(random_id()));
+  replace_file(folder_.catalogue(), temporary, catalogue_text(catalogue));
   catalogue_ = std::move(catalogue);
 }
 
-/// Writes only if something changes.
+void Publisher::write_spare_header(Header header) {
+  header.steps.reset();
+  const std::string text = text_within_limit(header);
+  if (text == spare_text_) return;
+  replace_file(spare_header_path(folder_), temporary_for(spare_header_path(folder_)), text);
+  spare_text_ = text;
+}
+
 void Publisher::write_header(Header header, const Catalogue& catalogue) {
   header.steps = numbers_of(catalogue.steps);
-  const std::string text = header_text(header);
-  if (text.size() > limits::header_bytes) {
-    throw Error(ErrorCode::unsupported,
-                "the header would pass the limit of " + std::to_string(limits::header_bytes >> 20) + " MiB");
-  }
-  if (header_ && text == header_text(*header_)) return;
-  replace_file(path_, text);
+  const std::string text = text_within_limit(header);
+  write_spare_header(header);
+  if (text != header_text_) replace_file(path_, temporary_for(path_), text);
+  header_text_ = text;
   header_ = std::move(header);
 }
 
@@ -151,33 +175,34 @@ Generation Publisher::stage(std::int64_t step) {
 }
 
 /// OpenVisus shows a listed step that has no files as zeros, so the header lets go of the steps first.
-void Publisher::drop(const std::vector<StepEntry>& steps, Catalogue remaining) {
+void Publisher::set_aside(const std::vector<StepEntry>& steps, const Catalogue& remaining) {
   if (header_) write_header(*header_, remaining);
   for (const StepEntry& step : steps) directories_.set_aside(step);
   sync_directory(folder_.path());
-  write_catalogue(std::move(remaining));
 }
 
 void Publisher::publish(const Header& header, const StepEntry& step) {
   lock_->check();
   sync_directory(folder_.generation_directory(step.number, step.generation));
   sync_directory(folder_.path());
+  const std::uint64_t id = header.extension->dataset_id;
+  Catalogue next{.dataset_id = id};
   std::vector<StepEntry> dropped;
-  if (catalogue_.dataset_id != header.extension->dataset_id) {
-    dropped = catalogue_.steps;
-    drop(dropped, {.dataset_id = header.extension->dataset_id});
-    sync_directory(parent_of(folder_.path()));
-  }
-  write_header(header, catalogue_);
-
-  Catalogue next = catalogue_;
-  const auto place = std::ranges::lower_bound(next.steps, step.number, {}, &StepEntry::number);
-  if (place != next.steps.end() && place->number == step.number) {
-    *place = step;
+  if (catalogue_.dataset_id == id) {
+    next.steps = catalogue_.steps;
   } else {
-    next.steps.insert(place, step);
+    dropped = catalogue_.steps;
+    set_aside(dropped, next);
+    // A header never appears without a catalogue that fits it.
+    if (!header_) write_catalogue(next);
   }
-  write_catalogue(std::move(next));
+  if (header_ && header_->extension->dataset_id != id) {
+    next.replaced_id = header_->extension->dataset_id;
+    write_spare_header(header);
+  } else {
+    write_header(header, next);
+  }
+  write_catalogue(with_step(std::move(next), step));
 
   try {
     directories_.install(step);
@@ -202,7 +227,8 @@ std::vector<std::int64_t> Publisher::remove(std::int64_t first, std::int64_t las
   }
   if (dropped.empty()) return {};
   try {
-    drop(dropped, std::move(remaining));
+    set_aside(dropped, remaining);
+    write_catalogue(std::move(remaining));
     for (const StepEntry& step : dropped) directories_.purge(step);
   } catch (...) {
     recover();

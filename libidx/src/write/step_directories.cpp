@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <random>
+#include <set>
 
+#include "core/text.hpp"
+#include "format/inventory.hpp"
 #include "idx/error.hpp"
 
 namespace idx {
@@ -20,13 +23,20 @@ bool if_present(const Action& action) {
   }
 }
 
-bool is_ours(const DirectoryEntry& entry) { return entry.kind != FileKind::directory && is_step_file(entry.name); }
+bool may_be_ours(const DirectoryEntry& entry) { return entry.kind != FileKind::directory && is_step_file(entry.name); }
+
+/// A user's 2024.bin looks like a file of blocks. The record, if there is one, tells which numbers those can have.
+bool is_ours(const DirectoryEntry& entry, const std::optional<StepRecord>& record) {
+  const auto block = parse_hex(std::string_view(entry.name).substr(0, entry.name.rfind('.')));
+  if (!may_be_ours(entry) || !record || !block) return may_be_ours(entry);
+  return *block % record->blocks_per_file == 0 && *block >> (record->bits.finest_level() - record->bits_per_block) == 0;
+}
 
 }  // namespace
 
 std::uint64_t random_id() {
   std::random_device device;
-  return std::uniform_int_distribution<std::uint64_t>(1)(device);
+  return std::uniform_int_distribution<std::uint64_t>(unknown_generation + 1)(device);
 }
 
 bool StepDirectories::move_if_present(const std::string& from, const std::string& to) {
@@ -36,7 +46,8 @@ bool StepDirectories::move_if_present(const std::string& from, const std::string
 void StepDirectories::check_vacant(std::int64_t step) {
   const std::string path = folder_.step_directory(step);
   const FileKind kind = storage_.status(path).kind;
-  if (kind == FileKind::absent || (kind == FileKind::directory && std::ranges::none_of(storage_.list(path), is_ours)))
+  if (kind == FileKind::absent ||
+      (kind == FileKind::directory && std::ranges::none_of(storage_.list(path), may_be_ours)))
     return;
   throw Error(ErrorCode::already_exists, path + " holds data that is not part of the dataset; move it away");
 }
@@ -45,9 +56,15 @@ void StepDirectories::install(const StepEntry& step) {
   // A rename cannot replace a full directory. The old one needs no true name, as the catalogue has let go of it.
   const StepEntry old{.number = step.number, .generation = random_id()};
   const std::string usual = folder_.step_directory(step.number);
-  const bool had_old = move_if_present(usual, folder_.generation_directory(old.number, old.generation));
-  storage_.rename(folder_.generation_directory(step.number, step.generation), usual);
-  if (had_old) purge(old);
+  const std::string aside = folder_.generation_directory(old.number, old.generation);
+  const bool had_old = move_if_present(usual, aside);
+  if (move_if_present(folder_.generation_directory(step.number, step.generation), usual)) {
+    if (had_old) purge(old);
+    return;
+  }
+  // Where locks do not work, a second writer can have installed it first. Then that is what was moved aside.
+  if (had_old) storage_.rename(aside, usual);
+  throw Error(ErrorCode::busy, "someone else has moved the new directory of " + usual + "; open the dataset again");
 }
 
 void StepDirectories::set_aside(const StepEntry& step) {
@@ -56,30 +73,39 @@ void StepDirectories::set_aside(const StepEntry& step) {
 
 void StepDirectories::purge(const StepEntry& step) {
   const std::string path = folder_.generation_directory(step.number, step.generation);
-  if (storage_.status(path).kind == FileKind::absent) {
-    if_present([&] { storage_.remove(path); });  // A link that leads nowhere.
-    return;
-  }
+  if (storage_.status(path).kind == FileKind::file) return;
   // Removal fails on a full directory and succeeds on a link, whose target lies outside the folder and so is kept.
   try {
-    return storage_.remove(path);
+    if_present([&] { storage_.remove(path); });
+    return;
   } catch (const Error& error) {
     if (error.code() != ErrorCode::already_exists) throw;
   }
-  const std::string usual = folder_.step_directory(step.number);
-  bool emptied = true;
-  for (const DirectoryEntry& entry : storage_.list(path)) {
-    if (is_ours(entry)) {
-      storage_.remove(path + "/" + entry.name);
-    } else if (entry.name.starts_with(".nfs") || storage_.status(usual + "/" + entry.name).kind != FileKind::absent) {
-      emptied = false;
-    } else {
-      storage_.make_directory(usual);
-      storage_.rename(path + "/" + entry.name, usual + "/" + entry.name);
-    }
+  const std::optional<StepRecord> record = record_in(storage_, path);
+  std::vector<std::string> ours;
+  std::vector<std::string> others;
+  for (const DirectoryEntry& entry : storage_.list(path))
+    (is_ours(entry, record) ? ours : others).push_back(entry.name);
+  // NFS keeps a deleted file under such a name while a reader has it open. A later writer tries again.
+  std::erase_if(others, [](const std::string& name) { return name.starts_with(".nfs"); });
+  // The record stays as long as there are files to tell apart.
+  if (!hand_on(others, path, folder_.step_directory(step.number))) std::erase(ours, record_name);
+  const std::string prefix = path + "/";
+  for (const std::string& name : ours) storage_.remove(prefix + name);
+  if (storage_.list(path).empty()) storage_.remove(path);
+}
+
+bool StepDirectories::hand_on(const std::vector<std::string>& names, const std::string& from, const std::string& to) {
+  if (names.empty()) return true;
+  storage_.make_directory(to);
+  std::set<std::string> taken;
+  for (const DirectoryEntry& entry : storage_.list(to)) taken.insert(entry.name);
+  for (const std::string& name : names) {
+    const std::string tail = "/" + name;
+    if (!taken.contains(name)) storage_.rename(from + tail, to + tail);
   }
-  // NFS keeps a deleted file under another name while a reader has it open. A later writer tries again.
-  if (emptied && storage_.list(path).empty()) storage_.remove(path);
+  if (sync_) storage_.sync_directory(to);
+  return std::ranges::none_of(names, [&](const std::string& name) { return taken.contains(name); });
 }
 
 void StepDirectories::settle(const Catalogue& catalogue) {

@@ -12,7 +12,8 @@ std::uint64_t random_id();
 /// else that it finds in a step's directory on to the directory's successor.
 class StepDirectories {
  public:
-  StepDirectories(Storage& storage, Folder folder) : storage_(storage), folder_(std::move(folder)) {}
+  StepDirectories(Storage& storage, Folder folder, bool sync)
+      : storage_(storage), folder_(std::move(folder)), sync_(sync) {}
 
   /// For a step that the catalogue does not list. Throws if data lies where the step would go.
   void check_vacant(std::int64_t step);
@@ -30,9 +31,12 @@ class StepDirectories {
  private:
   /// False if there was nothing to move.
   bool move_if_present(const std::string& from, const std::string& to);
+  /// Moves entries between directories. False if some had to stay, as their names are taken.
+  bool hand_on(const std::vector<std::string>& names, const std::string& from, const std::string& to);
 
   Storage& storage_;
   Folder folder_;
+  bool sync_;
 };
 
 }  // namespace idx
