@@ -70,7 +70,9 @@ Publisher::Publisher(Storage& storage, std::string path, OnExisting existing, bo
 
 Publisher::~Publisher() {
   try {
-    if (header_ || storage_.status(folder_.catalogue()).kind != FileKind::absent) return;
+    for (const std::string& file : {path_, folder_.catalogue()}) {
+      if (storage_.status(file).kind != FileKind::absent) return;
+    }
     lock_->check();
     storage_.remove(folder_.lock());
     if (made_folder_) storage_.remove(folder_.path());
