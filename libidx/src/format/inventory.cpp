@@ -100,6 +100,15 @@ Inventory take_inventory(Storage& storage, const std::string& path, const Folder
   return inventory;
 }
 
+std::string geometry_warning(Storage& storage, const std::string& path, const Header& header) {
+  if (!header.extension) return "";
+  const Folder folder(path, folder_name_in(header));
+  const auto spare = spare_header(storage, folder, header.extension->dataset_id);
+  if (!spare || spare->geometry == header.geometry) return "";
+  return "the geometry in " + path + " is not that in its spare, " + spare_header_path(folder) +
+         "; unless the header was edited on purpose, find out which of them is damaged";
+}
+
 Error with_header_remedy(const Error& error, Storage& storage, const std::string& path) {
   if (error.code() != ErrorCode::damaged && error.code() != ErrorCode::not_found) return error;
   try {

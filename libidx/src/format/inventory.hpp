@@ -34,6 +34,9 @@ std::optional<StepRecord> record_in(Storage& storage, const std::string& directo
 /// The header without its list of steps.
 std::string spare_header_path(const Folder& folder);
 
+/// A line for the user if the header's geometry, which no checksum covers, is not that of the spare. Otherwise empty.
+std::string geometry_warning(Storage& storage, const std::string& path, const Header& header);
+
 /// For an error about the header at `path`: adds how to restore it, if there is a spare.
 Error with_header_remedy(const Error& error, Storage& storage, const std::string& path);
 

@@ -5,7 +5,8 @@
 #include <mutex>
 
 #include "core/bytes.hpp"
-#include "format/catalogue.hpp"
+#include "core/collectives.hpp"
+#include "format/inventory.hpp"
 #include "read/find_in_step.hpp"
 #include "read/range_pyramid.hpp"
 #include "read/snapshot.hpp"
@@ -60,6 +61,7 @@ class Dataset::Impl {
 
   int threads() const { return std::max(1, options_.threads); }
   BlockCache& blocks() { return blocks_; }
+  std::string header_warning(const Header& header) { return geometry_warning(*options_.storage, path_, header); }
 
   std::shared_ptr<const Snapshot> current() {
     std::unique_lock lock(mutex_);
@@ -243,9 +245,11 @@ VerifyReport Dataset::verify(Communicator& communicator, const std::function<voi
     const Header& header = *snapshot->header;
     const Bytes own =
         to_bytes(std::array<std::uint64_t, 2>{header.fields.size(), header.extension.value_or(Extension{}).dataset_id});
-    if (std::ranges::count(communicator.all_gather(own), own) == communicator.size()) {
-      return verify_dataset(*snapshot, communicator, progress);
-    }
+    if (std::ranges::count(communicator.all_gather(own), own) != communicator.size()) continue;
+    const Bytes warning = from_rank_zero(communicator, [&] { return to_bytes(impl_->header_warning(header)); });
+    VerifyReport report = verify_dataset(*snapshot, communicator, progress);
+    if (!warning.empty()) report.warnings.push_back(to_text(warning));
+    return report;
   }
   throw Error(ErrorCode::stale, "the ranks keep seeing different headers; try again when the writer has ended");
 }

@@ -53,7 +53,7 @@ void check_unclaimed(Storage& storage, const std::string& path, const Folder& fo
       const Header header = read_header(storage, other);
       if (!header.extension || folder_name_in(header) != name_of(folder.path())) continue;
     } catch (const Error&) {
-      continue;
+      continue;  // Other people's headers need not be readable.
     }
     throw Error(ErrorCode::already_exists, folder.path() + " holds the steps of " + other + "; choose another name");
   }

@@ -97,6 +97,25 @@ class OwnershipTest : public QObject {
     }
   }
 
+  void a_writer_that_fails_to_open_holds_no_lock() {
+    for (int after = 0;; ++after) {
+      const Scene scene;
+      write_history(scene.path, small_setup(), two_steps());
+      const auto storage = std::make_shared<FaultyStorage>();
+      Failure failure{.after = after};
+      storage->set_hook(std::ref(failure));
+      const auto error = error_of([&] {
+        const Writer writer(scene.path, small_setup("", OnExisting::replace, storage));
+        storage->set_hook({});
+      });
+      const bool struck = !failure.struck.empty();
+      QVERIFY2(struck == (error && error->code() == ErrorCode::io), failure.struck.c_str());
+      write_history(scene.path, small_setup(), {{2, {3}}});
+      IDX_COMPARE_HISTORY(scene.path, {{0, {1}}, {1, {2}}, {2, {3}}});
+      if (!struck) return;
+    }
+  }
+
   void creating_over_a_dataset_must_be_asked_for() {
     const Scene scene;
     write_history(scene.path, small_setup(), two_steps());

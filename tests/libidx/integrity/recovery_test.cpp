@@ -145,6 +145,13 @@ class RecoveryTest : public QObject {
     QCOMPARE(strays, {});
   }
 
+  void verify_points_out_a_changed_geometry() {
+    Dataset dataset(scene_->path);
+    QCOMPARE(dataset.verify(*single_process()).warnings, {});
+    edit(scene_->path, R"("spacing":[1.0)", R"("spacing":[3.0)");
+    QVERIFY(dataset.verify(*single_process()).warnings.at(0).starts_with("the geometry in " + scene_->path));
+  }
+
   void a_wrecked_dataset_can_be_overwritten() {
     const std::vector<std::string> files{scene_->path, catalogue_, scene_->folder + "/header.libidx"};
     // Each of the three files is sound, deleted or garbled.
