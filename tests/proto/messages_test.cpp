@@ -22,7 +22,7 @@ Message sent(const Message& message) {
 }
 
 QString wire_name(const char* prefix, std::string_view name) {
-  return prefix + QString::fromUtf8(name.data(), std::ssize(name)).toUpper().replace(' ', '_');
+  return prefix + QString::fromStdString(std::string(name)).toUpper().replace(' ', '_');
 }
 
 Description description() {
