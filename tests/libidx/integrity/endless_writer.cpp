@@ -48,13 +48,17 @@ void check(const std::string& path) {
 
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
-  const std::string mode = argv[1];
-  const auto error = error_of([&] {
-    if (mode == "check") return check(argv[2]);
-    MPI_Init(&argc, &argv);
-    write(argv[2], commit_settings().back(), mpi_communicator(MPI_COMM_WORLD));
-    MPI_Finalize();
-  });
-  if (error) std::cerr << "endless_writer: " << error->what() << "\n";
-  return error ? 1 : 0;
+  try {
+    if (std::string_view(argv[1]) == "check") {
+      check(argv[2]);
+    } else {
+      MPI_Init(&argc, &argv);
+      write(argv[2], commit_settings().back(), mpi_communicator(MPI_COMM_WORLD));
+      MPI_Finalize();
+    }
+  } catch (...) {
+    std::cerr << "endless_writer: " << current_error().what() << "\n";
+    return 1;
+  }
+  return 0;
 }

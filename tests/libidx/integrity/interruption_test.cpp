@@ -55,7 +55,8 @@ void apply(const Change& change, const std::string& settings, const StoragePoint
 bool apply_and_die(const Change& change, const std::string& settings, const Disk& disk, int operations) {
   const auto storage = std::make_shared<FaultyStorage>(disk);
   storage->set_hook([&](const Operation& operation) {
-    if (operations < 0 || (changes_disk(operation) && --operations < 0)) throw Error(ErrorCode::io, "dead");
+    if (changes_disk(operation)) --operations;
+    if (operations < 0) throw Error(ErrorCode::io, "dead");
   });
   error_of([&] { apply(change, settings, storage); });
   return operations < 0;
