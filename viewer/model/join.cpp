@@ -114,7 +114,7 @@ void join(const Arrivals& arrivals, std::int64_t texel_budget, Picture& picture)
       status.worst = brick.state;
       status.problem = brick.problem;
     }
-    if (brick.state >= BrickState::never_written) {
+    if (brick.state != BrickState::complete) {
       picture.gaps.push_back({bounds_of(*picture.description, piece.region), brick.state});
     }
   }

@@ -9,7 +9,9 @@ namespace idx::viewer {
 namespace {
 
 constexpr std::int64_t stripe_period = 14;
-constexpr std::int64_t stripe_width = 4;
+constexpr std::int64_t wide_stripe = 4;
+/// Coarser samples are worth seeing, but in a sparse dataset they are zeros that must not pass for data.
+constexpr std::int64_t thin_stripe = 1;
 
 /// In samples. A texel this near to a sample was meant to lie on it, and missed by rounding.
 constexpr double snap = 1e-4;
@@ -94,9 +96,9 @@ void Painter::paint_row(const std::vector<Tap>& xs, const Tap& y, const Tap& z, 
     if (std::isnan(fraction)) fraction = data[x.nearest() + y.nearest() + z.nearest()];
     row[x.texel] = std::isnan(fraction) ? not_a_number : to_texel(fraction);
   }
-  if (!slice || !has_gaps) return;
+  if (!slice || state == BrickState::complete) return;
   for (const Tap& x : xs) {
-    if ((x.texel + y.texel + z.texel) % stripe_period >= stripe_width) continue;
+    if ((x.texel + y.texel + z.texel) % stripe_period >= (has_gaps ? wide_stripe : thin_stripe)) continue;
     row[x.texel] = state == BrickState::damaged ? texel::damaged_mark : texel::never_written_mark;
   }
 }

@@ -86,9 +86,13 @@ class Legend {
     const auto has_gap = [&](BrickState state) {
       return std::ranges::find(picture.gaps, state, &Gap::state) != picture.gaps.end();
     };
-    if (picture.values.has_nans && picture.request.layer.mode == Mode::slice) key(colours::nan, "NaN");
-    if (picture.values.has_nans && picture.request.layer.mode == Mode::volume) row("NaNs are clear", colours::text);
-    if (has_gap(BrickState::never_written)) key(colours::never_written, "never written");
+    const bool slice = picture.request.layer.mode == Mode::slice;
+    if (picture.values.has_nans && slice) key(colours::nan, "NaN");
+    if (picture.values.has_nans && !slice) row("NaNs are clear", colours::text);
+    if (!slice && has_gap(BrickState::coarser)) row("partly never written", colours::text);
+    if (has_gap(BrickState::never_written) || (slice && has_gap(BrickState::coarser))) {
+      key(colours::never_written, "never written");
+    }
     if (has_gap(BrickState::damaged)) key(colours::damaged, "damaged");
   }
 

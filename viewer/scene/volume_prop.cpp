@@ -18,7 +18,7 @@ constexpr int colour_points = 256;
 constexpr double opacity_thickness = 1.0 / 100;
 /// A ray takes a step for each texel. But the longest step, in the scene's units, keeps coarse levels smooth, and the
 /// most steps through a texture keep one with very flat texels affordable.
-constexpr double longest_step = 1.0 / 256;
+constexpr double longest_step = 1.0 / 400;
 constexpr double most_steps = 1000;
 
 }  // namespace
@@ -80,7 +80,7 @@ void VolumeProp::set(std::shared_ptr<const Texture> texture, const Frame& frame)
 void VolumeProp::show(bool visible, int coarseness) {
   volume_->SetVisibility(visible && texture_);
   mapper_->SetImageSampleDistance(static_cast<float>(coarseness));
-  mapper_->SetSampleDistance(static_cast<float>(coarseness > 1 ? 2 * step_ : step_));
+  mapper_->SetSampleDistance(static_cast<float>(std::min(coarseness, 3) * step_));
 }
 
 }  // namespace idx::viewer

@@ -16,7 +16,7 @@
 namespace idx::viewer {
 namespace {
 
-constexpr int panel_width_in_characters = 36;
+constexpr int panel_width_in_characters = 40;
 
 QWidget* row_of(const QButtonGroup* group) { return group->button(0)->parentWidget(); }
 
