@@ -28,6 +28,7 @@ Canvas::Canvas(QWidget* parent) : QVTKOpenGLNativeWidget(parent) {
   draw_timer_.setSingleShot(true);
   draw_timer_.setInterval(pause_between_frames_ms);
   connect(&draw_timer_, &QTimer::timeout, this, &Canvas::draw);
+  connect(this, &Canvas::resized, &draw_timer_, qOverload<>(&QTimer::start));
 }
 
 Canvas::~Canvas() = default;
@@ -47,8 +48,9 @@ void Canvas::draw() {
 }
 
 Viewport Canvas::viewport() const {
-  const QSize pixels = size() * devicePixelRatioF();
-  return data_viewport({pixels.width(), pixels.height()});
+  // At a fractional scale, only VTK knows how it has rounded.
+  const int* pixels = renderWindow()->GetSize();
+  return data_viewport({pixels[0], pixels[1]});
 }
 
 QPointF Canvas::place_of(const QPointF& position) const {
@@ -58,7 +60,6 @@ QPointF Canvas::place_of(const QPointF& position) const {
 }
 
 bool Canvas::event(QEvent* event) {
-  if (event->type() == QEvent::DevicePixelRatioChange) emit resized();
   // The state owns the camera, so VTK's interactor must not see the input and move it too.
   // NOLINTNEXTLINE(bugprone-parent-virtual-call)
   return event->isInputEvent() ? QOpenGLWidget::event(event) : QVTKOpenGLNativeWidget::event(event);
@@ -87,12 +88,6 @@ void Canvas::wheelEvent(QWheelEvent* event) {
   const QPointF place = place_of(event->position());
   const double notches = event->angleDelta().y() / static_cast<double>(QWheelEvent::DefaultDeltasPerStep);
   emit zoomed(std::pow(zoom_per_notch, notches), place.x(), place.y());
-}
-
-void Canvas::resizeEvent(QResizeEvent* event) {
-  QVTKOpenGLNativeWidget::resizeEvent(event);
-  draw_timer_.start();
-  emit resized();
 }
 
 }  // namespace idx::viewer

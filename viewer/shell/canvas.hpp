@@ -33,7 +33,6 @@ class Canvas : public QVTKOpenGLNativeWidget {
   void dragged(double x, double y, bool turning);
   void zoomed(double factor, double x, double y);
   void released();
-  void resized();
   /// A frame is on the screen.
   void drawn(const std::shared_ptr<const idx::viewer::Picture>& picture, const idx::viewer::Layer& layer, bool draft);
 
@@ -43,7 +42,6 @@ class Canvas : public QVTKOpenGLNativeWidget {
   void mouseMoveEvent(QMouseEvent* event) override;
   void mouseReleaseEvent(QMouseEvent* event) override;
   void wheelEvent(QWheelEvent* event) override;
-  void resizeEvent(QResizeEvent* event) override;
 
  private:
   void draw();
