@@ -28,6 +28,7 @@ add_library(idx SHARED
   src/format/header_extension.cpp
   src/format/header_fields.cpp
   src/format/header_geometry.cpp
+  src/format/header_keys.cpp
   src/format/header_text.cpp
   src/format/header_time.cpp
   src/format/inventory.cpp
@@ -42,8 +43,12 @@ add_library(idx SHARED
   src/read/foreign/block_steps.cpp
   src/read/foreign/chunked_steps.cpp
   src/read/foreign/foreign.cpp
+  src/read/foreign/listed_store.cpp
+  src/read/foreign/openvisus.cpp
   src/read/foreign/partitioned_steps.cpp
   src/read/foreign/raw_steps.cpp
+  src/read/foreign/stored_files.cpp
+  src/read/header_link.cpp
   src/read/own_step.cpp
   src/read/range_pyramid.cpp
   src/read/read_job.cpp

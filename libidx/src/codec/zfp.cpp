@@ -2,9 +2,12 @@
 
 #include <zfp.h>
 
-#include <cstring>
+#include <algorithm>
+#include <array>
+#include <cmath>
 #include <memory>
 #include <new>
+#include <optional>
 #include <vector>
 
 #include "core/text.hpp"
@@ -29,28 +32,48 @@ zfp_type type_for(ScalarType type) {
   }
 }
 
-/// Only the encoder's half of "zfp-ENC-DEC" says how the stream was made.
-void set_mode(zfp_stream* zfp, std::string_view compression) {
-  const auto parts = split(compression, '-');
-  std::string mode = parts.size() > 1 ? std::string(parts[1]) : "reversible";
-  // The minus sign of an exponent looks like a separator.
-  if (parts.size() > 3 && mode.find('=') != std::string::npos && (mode.ends_with('e') || mode.ends_with('E'))) {
-    mode.append("-").append(parts[2]);
+/// How one half of "zfp-ENC-DEC" sets up the codec.
+struct Mode {
+  enum class Kind : std::uint8_t { reversible, precision, accuracy };
+  Kind kind = Kind::reversible;
+  double value = 0;
+
+  bool operator==(const Mode&) const = default;
+};
+
+std::optional<Mode> parse_mode(std::string_view text) {
+  if (text == "reversible") return Mode{};
+  const std::string_view number = text.substr(text.find('=') + 1);
+  const bool bare = number.size() == text.size();
+  if (bare ? number.find('.') != std::string_view::npos : text.starts_with("accuracy=")) {
+    const auto accuracy = parse_real(number);
+    if (accuracy && std::isfinite(*accuracy)) return Mode{Mode::Kind::accuracy, *accuracy};
+  } else if (bare || text.starts_with("precision=")) {
+    // zfp takes 0, and anything above its maximum, for the maximum.
+    const auto bits = parse_integer(number);
+    if (bits) return Mode{Mode::Kind::precision, static_cast<double>(std::min<std::int64_t>(*bits, ZFP_MAX_PREC))};
   }
-  const std::string_view value = std::string_view(mode).substr(mode.find('=') + 1);
-  const bool bare = value.size() == mode.size();
-  const std::int64_t precision = bare || mode.starts_with("precision=") ? parse_integer(value).value_or(0) : 0;
-  const bool has_accuracy = bare ? value.find('.') != std::string_view::npos : mode.starts_with("accuracy=");
-  const double accuracy = has_accuracy ? parse_real(value).value_or(-1) : -1;
-  if (parts[0] == "zfp" && mode == "reversible") {
-    zfp_stream_set_reversible(zfp);
-  } else if (parts[0] == "zfp" && precision > 0 && precision <= ZFP_MAX_PREC) {
-    zfp_stream_set_precision(zfp, static_cast<unsigned>(precision));
-  } else if (parts[0] == "zfp" && accuracy >= 0) {
-    zfp_stream_set_accuracy(zfp, accuracy);
-  } else {
+  return std::nullopt;
+}
+
+/// The encoder's mode and the decoder's. A minus sign always separates, so there are no negative exponents.
+std::array<std::optional<Mode>, 2> parse_modes(std::string_view compression) {
+  const auto parts = split(compression == "zfp" ? "zfp-reversible-64" : compression, '-');
+  if (parts.size() != 3 || parts[0] != "zfp") return {};
+  return {parse_mode(parts[1]), parse_mode(parts[2])};
+}
+
+/// Only the encoder's mode says how the stream was made.
+void set_mode(zfp_stream* zfp, std::string_view compression) {
+  const auto mode = parse_modes(compression)[0];
+  if (!mode) {
     throw Error(ErrorCode::unsupported, "its blocks are zfp, but default_compression " + in_quotes(compression) +
                                             " names no zfp mode that libidx knows");
+  }
+  switch (mode->kind) {
+    case Mode::Kind::reversible: zfp_stream_set_reversible(zfp); break;
+    case Mode::Kind::precision: zfp_stream_set_precision(zfp, static_cast<unsigned>(mode->value)); break;
+    case Mode::Kind::accuracy: zfp_stream_set_accuracy(zfp, mode->value); break;
   }
 }
 
@@ -58,7 +81,7 @@ void set_mode(zfp_stream* zfp, std::string_view compression) {
 /// bytes that it used.
 std::size_t decode(zfp_stream* zfp, zfp_field* field, std::span<const std::byte> stream) {
   std::vector<std::uint64_t> padded((std::max(stream.size(), zfp_stream_maximum_size(zfp, field)) + 64) / 8);
-  std::memcpy(padded.data(), stream.data(), stream.size());
+  std::ranges::copy(stream, std::as_writable_bytes(std::span(padded)).begin());
   const auto bits = own(stream_open(padded.data(), 8 * padded.size()), stream_close);
   zfp_stream_set_bit_stream(zfp, bits.get());
   zfp_stream_rewind(zfp);
@@ -66,6 +89,11 @@ std::size_t decode(zfp_stream* zfp, zfp_field* field, std::span<const std::byte>
 }
 
 }  // namespace
+
+bool openvisus_decodes(std::string_view compression) {
+  const auto [encoder, decoder] = parse_modes(compression);
+  return encoder && encoder == decoder;
+}
 
 void decode_zfp_block(std::string_view compression, const Field& field, const Index3& shape, int axes,
                       std::span<const std::byte> stream, std::span<std::byte> values) {
@@ -83,13 +111,11 @@ void decode_zfp_block(std::string_view compression, const Field& field, const In
   }
 }
 
-void decode_zfp_chunks(ScalarType type, std::size_t chunk_bytes, std::span<const std::byte> chunks,
-                       std::span<std::byte> values) {
-  const auto array =
-      own(zfp_field_3d(values.data(), type_for(type), 4, 4, 4 * (chunks.size() / chunk_bytes)), zfp_field_free);
+void decode_zfp_chunk(ScalarType type, std::span<const std::byte> chunk, std::span<std::byte> values) {
+  const auto array = own(zfp_field_3d(values.data(), type_for(type), 4, 4, 4), zfp_field_free);
   const auto zfp = own(zfp_stream_open(nullptr), zfp_stream_close);
-  zfp_stream_set_rate(zfp.get(), static_cast<double>(chunk_bytes) / 8, type_for(type), 3, zfp_false);
-  decode(zfp.get(), array.get(), chunks);
+  zfp_stream_set_rate(zfp.get(), static_cast<double>(chunk.size()) / 8, type_for(type), 3, zfp_false);
+  decode(zfp.get(), array.get(), chunk);
 }
 
 }  // namespace idx

@@ -16,8 +16,10 @@ namespace idx {
 void decode_zfp_block(std::string_view compression, const Field& field, const Index3& shape, int axes,
                       std::span<const std::byte> stream, std::span<std::byte> values);
 
-/// PIDX's chunks: each run of `chunk_bytes` becomes 4x4x4 values of a floating-point type.
-void decode_zfp_chunks(ScalarType type, std::size_t chunk_bytes, std::span<const std::byte> chunks,
-                       std::span<std::byte> values);
+/// Whether OpenVisus reads back what it wrote as "zfp-ENC-DEC". It decodes with DEC.
+bool openvisus_decodes(std::string_view compression);
+
+/// One of PIDX's chunks, whose size gives its rate: 4x4x4 values of a floating-point type.
+void decode_zfp_chunk(ScalarType type, std::span<const std::byte> chunk, std::span<std::byte> values);
 
 }  // namespace idx

@@ -14,46 +14,6 @@ namespace {
 
 using Keys = std::map<std::string, std::string, std::less<>>;
 
-constexpr std::size_t most_keys = 1000;
-
-[[noreturn]] void unsupported(const std::string& what) {
-  throw Error(ErrorCode::unsupported, what + ", which libidx does not support");
-}
-
-void check_is_text_header(std::string_view text) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    throw Error(ErrorCode::unsupported, "it is saved as UTF-16; save it as UTF-8");
-  }
-  if (trim(text).starts_with('<')) {
-    const bool midx = text.find("IdxMultipleDataset") != std::string_view::npos;
-    unsupported(midx ? "it is a .midx file of formulas over other datasets (open their .idx files)"
-                     : "it is a header in XML form");
-  }
-  if (text.find('\0') != std::string_view::npos) {
-    throw Error(ErrorCode::damaged, "it is not an IDX header, but binary data; name the .idx file");
-  }
-}
-
-Keys split_keys(std::string_view text) {
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  check_is_text_header(text);
-  Keys keys;
-  std::string* value = nullptr;
-  while (!text.empty()) {
-    const auto end = std::min(text.find_first_of("\r\n"), text.size() - 1);
-    const std::string_view line = trim(text.substr(0, end + 1));
-    text.remove_prefix(end + 1);
-    if (line.empty() || line.starts_with('#')) continue;
-    if (line.starts_with('(')) {
-      if (keys.size() == most_keys) unsupported("it has more than " + std::to_string(most_keys) + " keys");
-      value = &(keys[std::string(line)] = "");
-    } else if (value != nullptr) {
-      value->append(value->empty() ? "" : " ").append(line);
-    }
-  }
-  return keys;
-}
-
 std::optional<std::string> take_key(Keys& keys, const std::string& key) {
   auto node = keys.extract(key);
   if (node.empty()) return std::nullopt;
@@ -70,21 +30,21 @@ std::int64_t take_integer(Keys& keys, const std::string& key, std::int64_t least
   const std::string text = take_required(keys, key);
   const std::int64_t value = parse_one_integer(key, text);
   if (value < least) bad_value(key, text, "must be at least " + std::to_string(least));
-  if (value > most)
-    throw Error(ErrorCode::unsupported, key + " " + text + " is past the limit of " + std::to_string(most));
+  if (value > most) past_limit(key + " " + std::to_string(value), most);
   return value;
 }
 
 void check_version(const std::string& text) {
   const auto version = parse_real(text);
   if (!version) bad_value("(version)", text, "is not a number");
-  if (!(*version >= 6 && *version < 7)) unsupported("it is IDX version " + text + " and not 6");
+  if (!(*version >= 6 && *version < 7)) unsupported("it is IDX version " + real_text(*version) + " and not 6");
 }
 
 Box parse_box(const std::string& text) {
   const auto ends = parse_integers("(box)", text);
-  if (ends.size() < 2 || ends.size() % 2 != 0)
+  if (ends.size() < 2 || ends.size() % 2 != 0) {
     bad_value("(box)", text, "needs a first and a last sample for each axis");
+  }
   Box box{{}, {1, 1, 1}};
   for (std::size_t axis = 0; 2 * axis < ends.size(); ++axis) {
     const std::int64_t first = ends[2 * axis];
@@ -137,16 +97,18 @@ Template parse_bits(const std::string& text) {
 
 void take_blocks(Keys& keys, Header& header) {
   header.bits = parse_bits(take_required(keys, "(bits)"));
-  header.bits_per_block = static_cast<int>(take_integer(keys, "(bitsperblock)", 0, limits::bits_per_block));
+  const int digits = header.bits.finest_level();
+  // As in OpenVisus, a block is never larger than the grid.
+  header.bits_per_block =
+      std::min(digits, static_cast<int>(take_integer(keys, "(bitsperblock)", 0, Template::most_digits)));
   header.blocks_per_file = take_integer(keys, "(blocksperfile)", 1, limits::blocks_per_file);
-  if (keys.contains("(interleave block)")) {
-    header.interleave = std::max<std::int64_t>(1, take_integer(keys, "(interleave block)", 0, limits::blocks_per_file));
-  } else if (parse_one_integer("(interleave)", take_key(keys, "(interleave)").value_or("0")) > 1) {
-    unsupported("it interleaves blocks by the old key (interleave)");
+  const std::string interleave = keys.contains("(interleave block)") ? "(interleave block)" : "(interleave)";
+  if (keys.contains(interleave)) {
+    header.interleave = std::max<std::int64_t>(1, take_integer(keys, interleave, 0, limits::blocks_per_file));
   }
   take_arco(keys, header);
-  if (header.bits_per_block > header.bits.finest_level()) {
-    unsupported("(bitsperblock) is larger than the template " + header.bits.text() + " is long");
+  if (header.bits_per_block == 0 && digits > 0 && !header.arco && !keys.contains("(libidx)")) {
+    unsupported("its (bitsperblock) is 0 and leaves the size of a block to be guessed");
   }
 }
 
@@ -168,9 +130,24 @@ void check_supported(const Header& header) {
     unsupported("its (io mode) is " + in_quotes(mode));
   }
   if (header.other_keys.contains("(raw_dump)")) unsupported("it is in PIDX's old (raw_dump) mode");
+  const auto all_ones = [&](std::string_view key) {
+    return std::ranges::all_of(parse_integers(key, header.other_key(key)), [](std::int64_t n) { return n == 1; });
+  };
+  if (!all_ones("(compressed box)")) unsupported("its chunks are given by (compressed box)");
+  if (mode != "l_part_idx" && !all_ones("(partition count)")) {
+    unsupported("it has a (partition count) without the (io mode) l_part_idx");
+  }
 }
 
 }  // namespace
+
+void unsupported(const std::string& what) {
+  throw Error(ErrorCode::unsupported, what + ", which libidx does not support");
+}
+
+void past_limit(const std::string& what, std::int64_t limit) {
+  throw Error(ErrorCode::unsupported, what + " is past the limit of " + std::to_string(limit));
+}
 
 void bad_value(std::string_view key, std::string_view value, const std::string& complaint) {
   throw Error(ErrorCode::damaged, std::string(key) + " " + in_quotes(value) + " " + complaint);
@@ -220,7 +197,8 @@ void check_limits(const Header& header) {
 
 Header parse_header(std::string_view text) {
   Header header;
-  Keys& keys = header.other_keys = split_keys(text);
+  split_keys(text, header);
+  Keys& keys = header.other_keys;
   check_version(take_required(keys, "(version)"));
   check_supported(header);
   header.box = parse_box(take_required(keys, "(box)"));
@@ -228,6 +206,8 @@ Header parse_header(std::string_view text) {
   header.file_template = take_required(keys, "(filename_template)");
   header.steps = std::vector<std::int64_t>{0};
   if (const auto time = take_key(keys, "(time)"); time && !time->empty()) parse_time(*time, header);
+  // The step's directory goes before the first placeholder, so without one there is none.
+  if (header.file_template.find('%') == std::string::npos) header.time_template.clear();
   if (header.other_key("(io mode)") == "raw") {
     header.bits = Template::covering(header.box.hi);
   } else {

@@ -52,6 +52,8 @@ struct Header {
   std::optional<Extension> extension;
   /// The keys that are not represented above, such as PIDX's, with their brackets.
   std::map<std::string, std::string, std::less<>> other_keys;
+  /// What keeps OpenVisus from reading the text as it was saved. Empty if nothing does.
+  std::string openvisus_obstacle;
 
   Blocking blocking() const { return {bits, bits_per_block}; }
   /// Empty if it is absent.
@@ -74,5 +76,9 @@ std::string header_text(const Header& header);
 
 /// Throws ErrorCode::unsupported if the header's blocks or counts are past the limits.
 void check_limits(const Header& header);
+
+/// These throw ErrorCode::unsupported: "`what`, which libidx does not support", and "`what` is past the limit of N".
+[[noreturn]] void unsupported(const std::string& what);
+[[noreturn]] void past_limit(const std::string& what, std::int64_t limit);
 
 }  // namespace idx

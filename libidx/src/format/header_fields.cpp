@@ -1,4 +1,5 @@
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "core/text.hpp"
@@ -21,10 +22,7 @@ std::vector<std::string_view> split_outside_brackets(std::string_view text, std:
       if (depth > 0 || separators.find(text[at]) == std::string_view::npos) continue;
     }
     if (const auto part = trim(text.substr(start, at - start)); !part.empty()) parts.push_back(part);
-    if (std::ssize(parts) > limits::fields) {
-      throw Error(ErrorCode::unsupported,
-                  "(fields) is past the limit of " + std::to_string(limits::fields) + " entries");
-    }
+    if (std::ssize(parts) > limits::fields) past_limit("the number of entries in (fields)", limits::fields);
     start = at + 1;
   }
   if (depth > 0) bad_value("(fields)", text, "has a bracket that is not closed");
@@ -45,10 +43,7 @@ void parse_type(std::string_view text, Field& field) {
   const std::string place = "(fields), field " + in_quotes(field.name);
   const std::int64_t components = parse_integer(count).value_or(0);
   if (components < 1) bad_value(place + ":", text, "is not a type");
-  if (components > limits::components) {
-    throw Error(ErrorCode::unsupported,
-                place + " is past the limit of " + std::to_string(limits::components) + " components");
-  }
+  if (components > limits::components) past_limit(place + ": the number of components", limits::components);
   field.components = static_cast<int>(components);
   try {
     field.type = parse_scalar_type(name);
@@ -57,21 +52,38 @@ void parse_type(std::string_view text, Field& field) {
   }
 }
 
-void parse_attribute(std::string_view text, StoredField& stored) {
+using Attributes = std::map<std::string_view, std::string_view>;
+
+/// "name(value)", or a bare word.
+void add_attribute(std::string_view text, Attributes& attributes) {
   const auto bracket = text.find('(');
-  const std::string_view name = text.substr(0, bracket);
-  const std::string_view value =
-      bracket == std::string_view::npos ? "" : trim(text.substr(bracket + 1, text.rfind(')') - bracket - 1));
-  if (name == "default_compression" || name == "compression" || name == "compressed") {
-    stored.compression = name == "compressed" && value.empty() ? "zip" : value;
-  } else if (name == "default_layout" || name == "format" || name == "layout") {
-    stored.hz_layout = value == "0" || value.find("hz") != std::string_view::npos;
-  } else if (name == "default_value") {
-    const double fill = parse_real(value).value_or(0);
-    stored.fill = std::abs(fill) < 2147483648.0 ? static_cast<std::byte>(static_cast<int>(fill)) : std::byte{};
-  } else if (name == "filter") {
-    stored.filter = value;
+  if (bracket == std::string_view::npos) {
+    attributes.emplace(text, text == "compressed" ? "zip" : "");
+  } else {
+    attributes.emplace(text.substr(0, bracket), trim(text.substr(bracket + 1, text.rfind(')') - bracket - 1)));
   }
+}
+
+/// The value under the first of `spellings` that is there: the present one wins over older ones.
+std::string_view attribute(const Attributes& attributes, std::initializer_list<std::string_view> spellings) {
+  for (const std::string_view name : spellings) {
+    if (const auto found = attributes.find(name); found != attributes.end()) return found->second;
+  }
+  return {};
+}
+
+void apply_attributes(const Attributes& attributes, StoredField& stored) {
+  stored.compression = attribute(attributes, {"default_compression", "compression", "compressed"});
+  stored.filter = attribute(attributes, {"filter"});
+  const std::string_view layout = attribute(attributes, {"default_layout", "layout", "format"});
+  stored.hz_layout = layout == "0" || layout.find("hz") != std::string_view::npos;
+  const double fill = parse_real(attribute(attributes, {"default_value"})).value_or(0);
+  stored.fill = std::abs(fill) < 0x1p31 ? static_cast<std::byte>(static_cast<int>(fill)) : std::byte{};
+}
+
+bool is_type(std::string_view word) {
+  return word.find('(') == std::string_view::npos &&
+         (word.find("int") != std::string_view::npos || word.find("float") != std::string_view::npos);
 }
 
 StoredField parse_field(std::string_view text) {
@@ -79,14 +91,14 @@ StoredField parse_field(std::string_view text) {
   if (parts.size() < 2) bad_value("(fields)", text, "needs a name and a type");
   StoredField stored{.field = {.name = std::string(parts[0])}, .alias = std::string(parts[0])};
   parse_type(parts[1], stored.field);
-  for (const std::string_view attribute : std::span(parts).subspan(2)) {
+  Attributes attributes;
+  for (const std::string_view word : std::span(parts).subspan(2)) {
     // Taking a type for an attribute would shift every later field onto its neighbour's blocks.
-    if (attribute.find('(') == std::string_view::npos &&
-        (attribute.find("int") != std::string_view::npos || attribute.find("float") != std::string_view::npos)) {
-      bad_value("(fields)", text, "has two types; a + is missing between fields");
-    }
-    parse_attribute(attribute, stored);
+    if (is_type(word)) bad_value("(fields)", text, "has two types; a + is missing between fields");
+    if (word.starts_with('(')) bad_value("(fields)", text, "has a space between an attribute and its bracket");
+    add_attribute(word, attributes);
   }
+  apply_attributes(attributes, stored);
   return stored;
 }
 

@@ -71,6 +71,9 @@ Geometry parse_matrix(std::string_view value) {
     for (std::size_t column = 0; column < axes; ++column) map[4 * row + column] = matrix[order * row + column] / scale;
     map[4 * row + 3] = matrix[order * row + order - 1] / scale;
   }
+  if (!std::ranges::all_of(map, [](double number) { return std::isfinite(number); })) {
+    bad_value("(logic_to_physic)", value, "is too large");
+  }
   return from_affine(map);
 }
 

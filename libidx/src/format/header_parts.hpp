@@ -14,6 +14,9 @@ namespace idx {
 std::vector<std::int64_t> parse_integers(std::string_view key, std::string_view value);
 std::int64_t parse_one_integer(std::string_view key, std::string_view value);
 
+/// Puts every key into `other_keys`, from where the parser takes those that it knows.
+void split_keys(std::string_view text, Header& header);
+
 std::vector<StoredField> parse_fields(std::string_view value);
 
 /// Sets the steps and the time template.

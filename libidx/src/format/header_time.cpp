@@ -28,7 +28,7 @@ void add_steps(std::string_view first_text, std::string_view last_text, std::str
   if (last < first) bad_value("(time)", last_text, "comes before the first step, " + std::to_string(first));
   if (stride < 1) bad_value("(time)", stride_text, "is not a positive stride");
   if (std::ssize(steps) + (last - first) / stride >= limits::steps) {
-    throw Error(ErrorCode::unsupported, "(time) is past the limit of " + std::to_string(limits::steps) + " steps");
+    past_limit("the number of steps in (time)", limits::steps);
   }
   for (std::int64_t step = first; step <= last; step += stride) steps.push_back(step);
 }
@@ -53,6 +53,7 @@ std::vector<std::int64_t> parse_runs(std::string_view text) {
 }  // namespace
 
 void parse_time(std::string_view value, Header& header) {
+  if (value.find('\t') != std::string_view::npos) header.openvisus_obstacle = "the header has a tab in (time)";
   if (const auto runs = value.find('('); runs != std::string_view::npos) {
     header.time_template = trim(value.substr(0, runs));
     header.steps = parse_runs(value.substr(runs));

@@ -8,6 +8,12 @@
 #include "idx/error.hpp"
 
 namespace idx {
+namespace {
+
+/// No codec does better than zfp, which needs a bit for 64 zeros of 8 bytes.
+constexpr std::size_t best_ratio = 4096;
+
+}  // namespace
 
 std::shared_ptr<const std::vector<std::uint32_t>> BlockDecoder::hz_order(BlockNumber block) {
   const int level = blocking_.level(block);
@@ -18,22 +24,26 @@ std::shared_ptr<const std::vector<std::uint32_t>> BlockDecoder::hz_order(BlockNu
 std::span<const std::byte> BlockDecoder::decompressed(int field, BlockNumber block, CodecId codec,
                                                       std::span<const std::byte> payload, Scratch& scratch) const {
   const StoredField& stored = header_.fields[field];
+  const auto room = [&] {
+    if (payload.size() < block_bytes(field) / best_ratio) {
+      throw Error(ErrorCode::damaged, "its " + std::to_string(payload.size()) + " bytes are too few for a block");
+    }
+    return room_in(scratch.decoded, block_bytes(field));
+  };
   switch (codec) {
     case CodecId::raw:
       if (payload.size() == block_bytes(field)) return payload;
       throw Error(ErrorCode::damaged,
                   "it has " + std::to_string(payload.size()) + " bytes and not " + std::to_string(block_bytes(field)));
     case CodecId::zip:
-    case CodecId::lz4: decompress(codec, payload, room_in(scratch.decoded, block_bytes(field))); break;
+    case CodecId::lz4: decompress(codec, payload, room()); break;
     case CodecId::zfp:
       decode_zfp_block(stored.compression, stored.field, blocking_.shape(blocking_.level(block)),
-                       header_.bits.extent()[2] > 1 ? 3 : 2, payload, room_in(scratch.decoded, block_bytes(field)));
+                       header_.bits.extent()[2] > 1 ? 3 : 2, payload, room());
       break;
     case CodecId::jpg:
     case CodecId::png:
-      throw Error(ErrorCode::unsupported, "field " + in_quotes(stored.field.name) + " is stored as " +
-                                              (codec == CodecId::jpg ? "jpg" : "png") +
-                                              ", which libidx does not support");
+      unsupported("field " + in_quotes(stored.field.name) + " is stored as " + (codec == CodecId::jpg ? "jpg" : "png"));
     default:
       throw Error(ErrorCode::damaged, "its codec number, " + std::to_string(static_cast<int>(codec)) + ", is unknown");
   }
@@ -56,8 +66,9 @@ bool BlockDecoder::box_ends_within(int field, BlockNumber block, const BlockEntr
   const auto absent = std::span(*order).subspan(bytes / header_.fields[field].field.sample_bytes());
   return std::ranges::none_of(absent, [&](std::int64_t index) {
     Index3 position = samples.first;
-    for (int axis = 0; axis < 3; index /= samples.count[axis++])
+    for (int axis = 0; axis < 3; index /= samples.count[axis++]) {
       position[axis] += index % samples.count[axis] * samples.stride[axis];
+    }
     return header_.box.contains(position);
   });
 }

@@ -185,6 +185,11 @@ void BlockReader::verify_batch(int field, std::span<const BlockNumber> blocks, S
   }
 }
 
+void BlockReader::verify_blocks(int field, std::vector<BlockNumber> blocks, Verification& verification) {
+  Scratch scratch;
+  for (const auto batch : batches(blocks)) verify_batch(field, batch, scratch, verification);
+}
+
 void BlockReader::verify(Verification& verification) {
   Scratch scratch;
   for_each_group([&](std::vector<BlockNumber> blocks, double done) {

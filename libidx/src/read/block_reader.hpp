@@ -16,6 +16,11 @@ class BlockReader {
 
   void read(ReadJob& job, const Target& target);
   void verify(Verification& verification);
+  /// Checks these blocks, which are in rising order, on this rank.
+  void verify_blocks(int field, std::vector<BlockNumber> blocks, Verification& verification);
+
+  /// Names the field, the step, the region and the block's file.
+  std::string place(int field, BlockNumber block, const Box& region) const;
 
   /// Calls `visit` with all blocks that have samples in the box, a few hundred at a time, and the fraction done.
   void for_each_group(const std::function<void(const std::vector<BlockNumber>&, double)>& visit) const;
@@ -32,7 +37,6 @@ class BlockReader {
   void deliver(ReadJob& job, const Target& target, const FetchedBlock& block);
   bool fill_from_coarser(ReadJob& job, const Target& piece, BlockNumber block);
   void verify_batch(int field, std::span<const BlockNumber> blocks, Scratch& scratch, Verification& verification);
-  std::string place(int field, BlockNumber block, const Box& region) const;
 
   const Header& header_;
   Blocking blocking_;

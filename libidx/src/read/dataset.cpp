@@ -8,6 +8,7 @@
 #include "core/collectives.hpp"
 #include "format/inventory.hpp"
 #include "read/find_in_step.hpp"
+#include "read/header_link.hpp"
 #include "read/range_pyramid.hpp"
 #include "read/snapshot.hpp"
 #include "read/summary.hpp"
@@ -53,8 +54,8 @@ BrickState state_of(const ReadReport& report) {
 
 class Dataset::Impl {
  public:
-  Impl(std::string path, DatasetOptions options)
-      : path_(std::move(path)),
+  Impl(const std::string& path, DatasetOptions options)
+      : path_(follow_header_link(*options.storage, path)),
         options_(std::move(options)),
         snapshot_(load_snapshot(*options_.storage, path_)),
         blocks_(options_.cache_bytes) {}

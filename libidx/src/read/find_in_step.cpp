@@ -1,11 +1,12 @@
 // A best-first search. Regions wait in a queue, ordered by the best match that each could hold, and the search ends
-// when that is no better than what has been found. Without a range pyramid any region could hold anything, so the
-// same search becomes a scan. A region that has been read is searched the same way, plane by plane and row by row,
+// when that is no better than what has been found. Without a range pyramid any region could hold anything, so all
+// that is stored is scanned. A region that has been read is searched the same way, plane by plane and row by row,
 // so that nearly all samples meet only the vectorized scan for bounds.
 
 #include "read/find_in_step.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <map>
 
@@ -78,24 +79,12 @@ class Searcher {
               .cache = &cache_}) {}
 
   FindResult run(bool with_pyramid) {
-    const auto pyramid = with_pyramid ? reader_.pyramid(job_.policy().field, request_.component) : nullptr;
-    push(pyramid ? pyramid->root()
-                 : Node{.box = {{}, description_.bits.extent()}, .bounds = {{-infinity, infinity}, true}});
-    while (!queue_.empty() && could_improve(queue_.begin()->first)) {
-      const Node node = std::move(queue_.extract(queue_.begin()).mapped());
-      if (pyramid ? pyramid->is_cell(node) : is_small(node)) {
-        scan(intersect(node.box, description_.box));
-      } else if (pyramid) {
-        for (Node& child : pyramid->children(node)) push(std::move(child));
-      } else {
-        for (const Box& half : halves(description_.bits, node.depth, node.box))
-          push({node.depth + 1, half, node.bounds});
-      }
-    }
+    if (with_pyramid) search_pyramid();
+    const bool has_gaps = !with_pyramid && search_stored() < description_.box.volume();
     const ReadReport report = job_.report();
     FindResult result{.stored_bytes = report.stored_bytes};
     for (const auto& [rank, match] : found_) result.matches.push_back(match);
-    if (report.filled_samples > 0) {
+    if (has_gaps || report.filled_samples > 0) {
       result.warnings.push_back("step " + std::to_string(step_) +
                                 " has samples that were never written, which were left out");
     }
@@ -107,9 +96,42 @@ class Searcher {
   /// Lower is better: first the value, reversed for `max` and 0 where it does not count, then z, y and x.
   using Rank = std::tuple<Value, std::int64_t, std::int64_t, std::int64_t>;
 
-  bool is_small(const Node& node) const {
-    return node.box.volume() <=
-           std::max<std::int64_t>(1, scan_bytes / static_cast<std::int64_t>(field_.sample_bytes()));
+  void search_pyramid() {
+    const auto pyramid = reader_.pyramid(job_.policy().field, request_.component);
+    push(pyramid->root());
+    while (!queue_.empty() && could_improve(queue_.begin()->first)) {
+      const Node node = std::move(queue_.extract(queue_.begin()).mapped());
+      if (pyramid->is_cell(node)) {
+        scan(lattice_in(intersect(node.box, description_.box)));
+      } else {
+        for (Node& child : pyramid->children(node)) push(std::move(child));
+      }
+    }
+  }
+
+  /// Returns the number of samples that may be stored.
+  std::int64_t search_stored() {
+    std::int64_t stored = 0;
+    reader_.for_each_stored(job_.policy().field, description_.box, [&](const Lattice& samples) {
+      stored += samples.volume();
+      scan_in_parts(samples);
+    });
+    return stored;
+  }
+
+  /// Cuts the longest axis at a power of two, as blocks do, until the parts are small.
+  void scan_in_parts(const Lattice& samples) {
+    const auto rank = best_rank({{-infinity, infinity}, true}, samples.first);
+    if (!rank || !could_improve(*rank)) return;
+    if (samples.volume() <= scan_bytes / static_cast<std::int64_t>(field_.sample_bytes())) return scan(samples);
+    const auto axis = std::ranges::max_element(samples.count) - samples.count.begin();
+    Lattice low = samples;
+    Lattice high = samples;
+    low.count[axis] = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(samples.count[axis] - 1)));
+    high.count[axis] -= low.count[axis];
+    high.first[axis] += low.count[axis] * samples.stride[axis];
+    scan_in_parts(low);
+    scan_in_parts(high);
   }
 
   bool could_improve(const Rank& rank) const { return std::ssize(found_) < most_ || rank < found_.rbegin()->first; }
@@ -145,30 +167,30 @@ class Searcher {
     if (rank && !box.empty()) queue_.emplace(*rank, std::move(node));
   }
 
-  void scan(const Box& box) {
+  void scan(const Lattice& samples) {
     const std::size_t size = field_.sample_bytes();
-    room_in(values_, box.volume() * size);
-    room_in(gaps_, box.volume());
-    reader_.read(job_, Target::of(lattice_in(box), size, values_.data(), gaps_.data()));
-    search_slices(box, 2, 0);
+    room_in(values_, samples.volume() * size);
+    room_in(gaps_, samples.volume());
+    reader_.read(job_, Target::of(samples, size, values_.data(), gaps_.data()));
+    search_slices(samples, 2, 0);
   }
 
-  /// Searches the planes (`axis` 2) or the rows (1) of a box that starts at sample `first` of the buffers.
-  void search_slices(const Box& box, int axis, std::int64_t first) {
-    const std::int64_t count = box.size()[axis];
-    const std::int64_t samples = box.volume() / count;
+  /// Searches the planes (`axis` 2) or the rows (1) of a lattice that starts at sample `first` of the buffers.
+  void search_slices(const Lattice& whole, int axis, std::int64_t first) {
+    const std::int64_t count = whole.count[axis];
+    const std::int64_t samples = whole.volume() / count;
     std::vector<std::pair<Rank, std::int64_t>> slices;
     for (std::int64_t i = 0; i < count; ++i) {
-      Index3 at = box.lo;
-      at[axis] += i;
+      Index3 at = whole.first;
+      at[axis] += i * whole.stride[axis];
       if (const auto rank = best_rank(bounds_of(first + i * samples, samples), at)) slices.emplace_back(*rank, i);
     }
     std::ranges::sort(slices);
     for (const auto& [rank, i] : slices) {
       if (!could_improve(rank)) break;
-      Box slice = box;
-      slice.lo[axis] += i;
-      slice.hi[axis] = slice.lo[axis] + 1;
+      Lattice slice = whole;
+      slice.first[axis] += i * whole.stride[axis];
+      slice.count[axis] = 1;
       if (axis == 2) search_slices(slice, 1, first + i * samples);
       if (axis == 1) search_row(slice, first + i * samples);
     }
@@ -182,8 +204,9 @@ class Searcher {
     return scans_[channel_of(field_, request_.component)].bounds();
   }
 
-  void search_row(const Box& row, std::int64_t index) {
-    for (Index3 at = row.lo; at[0] < row.hi[0]; ++at[0], ++index) {
+  void search_row(const Lattice& row, std::int64_t index) {
+    const std::int64_t end = index + row.count[0];
+    for (Index3 at = row.first; index < end; at[0] += row.stride[0], ++index) {
       if (gaps_[index] != std::byte{0}) continue;
       const Value value = value_at(&values_[index * field_.sample_bytes()]);
       const auto rank = rank_of(value, at);

@@ -5,6 +5,7 @@
 #include "format/inventory.hpp"
 #include "idx/error.hpp"
 #include "read/foreign/foreign.hpp"
+#include "read/foreign/openvisus.hpp"
 #include "read/own_step.hpp"
 
 namespace idx {
@@ -27,12 +28,12 @@ Description describe_header(const Header& header) {
   return description;
 }
 
-std::string own_obstacle(const Header& header) {
+std::string own_obstacle(const Header& header, const std::string& path) {
   if (header.fields.back().alias.empty()) {
     return "it sees only the first " + std::to_string(header.extension->field_room) + " fields";
   }
   return header.bits.extent()[1] == 1 && header.bits.extent()[2] == 1 ? "it needs a template with two or three axes"
-                                                                      : "";
+                                                                      : header_obstacle(header, path);
 }
 
 Header read_header_or_advise(Storage& storage, const std::string& path) {
@@ -78,7 +79,7 @@ std::shared_ptr<Snapshot> try_own(Storage& storage, const std::string& path, con
       Snapshot{header, describe_header(*header), open_step, full_stamp, std::move(inventory.problem)});
   snapshot->description.steps = std::move(inventory.catalogue.steps);
   snapshot->description.format_version = format_version;
-  snapshot->description.openvisus_obstacle = own_obstacle(*header);
+  snapshot->description.openvisus_obstacle = own_obstacle(*header, path);
   return snapshot;
 }
 

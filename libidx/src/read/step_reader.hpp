@@ -28,11 +28,16 @@ enum class Search : std::uint8_t { first_files, all_files };
 /// One generation of one step, in whichever form it is stored. Safe for several threads.
 class StepReader {
  public:
+  using LatticeVisit = std::function<void(const Lattice&)>;
+
   virtual ~StepReader() = default;
 
   virtual Generation generation() const = 0;
   /// Fills all of the target, which lies inside the box.
   virtual void read(ReadJob& job, const Target& target) = 0;
+  /// Gives lattices in `box`, none empty and no two with a sample in common, that hold all that is stored or damaged
+  /// there. A search of a sparse step reads only these.
+  virtual void for_each_stored(int /*field*/, const Box& box, const LatticeVisit& visit) { visit(lattice_in(box)); }
   virtual void verify(Verification& verification) = 0;
   virtual std::uint64_t stored_bytes() = 0;
 

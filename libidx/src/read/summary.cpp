@@ -28,7 +28,7 @@ Lattice overview(const Description& description, std::size_t sample_bytes) {
 }
 
 /// Fill values are not data, so they stay out of the estimate.
-FieldSummary estimate(const Description& description, StepReader& reader, int index) {
+FieldSummary estimate(const Description& description, StepReader& reader, int index, StepSummary& summary) {
   const Field& field = description.fields[index];
   const std::size_t size = field.sample_bytes();
   const Lattice samples = overview(description, size);
@@ -38,8 +38,9 @@ FieldSummary estimate(const Description& description, StepReader& reader, int in
     ReadJob job({.field = index, .missing = OnMissing::fill, .damaged = OnDamage::fill});
     if (!samples.empty()) reader.read(job, Target::of(samples, size, values.data(), gaps.data()));
   } catch (const Error& error) {
-    // The dataset's other fields deserve their summaries. Reading this one names the reason.
-    if (error.code() != ErrorCode::unsupported) throw;
+    // Other fields deserve their summaries.
+    if (error.code() != ErrorCode::unsupported || description.fields.size() == 1) throw;
+    summary.problem = error.what();
   }
   std::int64_t kept = 0;
   for (std::size_t i = 0; i < gaps.size(); ++i) {
@@ -65,7 +66,7 @@ void summarize(const Description& description, StepReader& reader, const std::st
     if ((!name.empty() && field.name != name) || (record != nullptr && record->field(index) == nullptr)) continue;
     summary.fields.push_back(record != nullptr && reader.ranges_hold(index, Search::first_files)
                                  ? summary_of(field, record->field(index)->channels, false)
-                                 : estimate(description, reader, index));
+                                 : estimate(description, reader, index, summary));
   }
 }
 

@@ -80,10 +80,10 @@ std::vector<TableStore::Located> TableStore::locate(int field, const OpenFile& f
   for (const BlockNumber block : blocks) {
     const EntryBytes& bytes = entries[header_.slot(block) - first_slot];
     const BlockEntry entry = decode_entry(bytes);
-    if (!entry.stored()) {
+    if (entry.offset == 0 && entry.size == 0) {
       absent.push_back(expected(field, block) ? damaged(block, "its entry in the block table is blank")
                                               : FetchedBlock{.number = block, .state = State::missing});
-    } else if (entry.offset < table_end || entry.size > decoder_.most_stored_bytes(field)) {
+    } else if (!entry.stored() || entry.offset < table_end || entry.size > decoder_.most_stored_bytes(field)) {
       absent.push_back(damaged(block, "its entry in the block table is impossible"));
     } else if (entry.offset >= file.size) {
       absent.push_back(damaged(block, "the file ends before it"));

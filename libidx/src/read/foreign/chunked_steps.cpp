@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 #include "codec/zfp.hpp"
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
 #include "format/header_parts.hpp"
+#include "format/limits.hpp"
 #include "idx/error.hpp"
 #include "read/foreign/foreign.hpp"
 
@@ -16,37 +16,33 @@ namespace {
 
 constexpr std::int64_t edge = 4;
 constexpr std::int64_t chunk_values = edge * edge * edge;
-/// Scalars are read in boxes of this many chunks a side, to bound the memory.
+/// Scalars are read in tiles of this many chunks a side, to bound the memory.
 constexpr std::int64_t scalar_tile = 32;
+/// Where less than this share of a step is stored, a search goes chunk by chunk.
+constexpr std::int64_t sparse_ratio = 64;
 
 struct Chunking {
   bool zfp = false;
   std::int64_t zfp_bytes = 0;  ///< Of one component of a chunk.
-  Index3 restructure_box{};    ///< In chunks. Zeros if the header has none.
+  Index3 restructure_box{};    ///< Zeros if the header has none.
 
   std::size_t item_bytes(const Field& field) const { return zfp ? zfp_bytes : chunk_values * size_of(field.type); }
 };
 
 Chunking chunking_of(const Header& header) {
   const std::string_view type = header.other_key("(compression type)");
-  if (type != "1" && type != "2") {
-    throw Error(ErrorCode::unsupported, "libidx does not support (compression type) " + in_quotes(type));
-  }
-  if (header.other_keys.contains("(compressed box)"))
-    throw Error(ErrorCode::unsupported, "libidx does not support (compressed box)");
+  if (type != "1" && type != "2") unsupported("its (compression type) is " + in_quotes(type));
   Chunking chunking{.zfp = type == "2"};
   if (chunking.zfp) {
     const std::string_view text = header.other_key("(compression bit rate)");
     const double bytes = 8 * parse_real(text).value_or(0);
     if (!(bytes >= 2 && bytes <= 1024) || bytes != std::floor(bytes)) {
-      throw Error(ErrorCode::unsupported, "libidx does not support (compression bit rate) " + in_quotes(text));
+      unsupported("its (compression bit rate) is " + in_quotes(text));
     }
     chunking.zfp_bytes = static_cast<std::int64_t>(bytes);
   }
   const auto box = parse_integers("(restructure box size)", header.other_key("(restructure box size)"));
-  for (std::size_t axis = 0; axis < 3 && box.size() >= 3; ++axis) {
-    chunking.restructure_box[axis] = box[axis] > 0 && box[axis] % edge == 0 ? box[axis] / edge : 0;
-  }
+  if (box.size() >= 3) chunking.restructure_box = {box[0], box[1], box[2]};
   return chunking;
 }
 
@@ -79,6 +75,26 @@ Lattice chunks_holding(const Lattice& samples) {
   return chunks;
 }
 
+/// The samples of the k-th of `chunks`.
+Lattice samples_of_chunk(const Lattice& chunks, std::int64_t k) {
+  Lattice samples{.count = {edge, edge, edge}};
+  for (int axis = 0; axis < 3; k /= chunks.count[axis++]) {
+    samples.first[axis] = edge * (chunks.first[axis] + k % chunks.count[axis] * chunks.stride[axis]);
+  }
+  return samples;
+}
+
+/// Along an axis, the first coordinates of those tiles of `size` samples that hold any of `samples`.
+std::vector<std::int64_t> tile_starts(const Lattice& samples, int axis, std::int64_t size) {
+  std::vector<std::int64_t> starts;
+  for (std::int64_t i = 0; i < samples.count[axis];) {
+    const std::int64_t at = samples.first[axis] + i * samples.stride[axis];
+    starts.push_back(at - at % size);
+    i += divide_up(size - at % size, samples.stride[axis]);
+  }
+  return starts;
+}
+
 class ChunkedStep final : public StepReader {
  public:
   ChunkedStep(ForeignDataset dataset, const Chunking& chunking, const ForeignDataset& chunks, std::int64_t step)
@@ -94,48 +110,58 @@ class ChunkedStep final : public StepReader {
 
   void read(ReadJob& job, const Target& target) override {
     const Field& field = dataset_.header->fields[job.policy().field].field;
-    const Index3 tile = tile_for(field, target.samples);
-    const Box wanted = chunks_holding(target.samples).bounds();
-    Index3 first{};
-    for (int axis = 0; axis < 3; ++axis) first[axis] = wanted.lo[axis] - wanted.lo[axis] % tile[axis];
-    for (Index3 at = first; at[2] < wanted.hi[2]; at[2] += tile[2]) {
-      for (at[1] = first[1]; at[1] < wanted.hi[1]; at[1] += tile[1]) {
-        for (at[0] = first[0]; at[0] < wanted.hi[0]; at[0] += tile[0]) {
-          const Box chunks{at, {at[0] + tile[0], at[1] + tile[1], at[2] + tile[2]}};
-          const Lattice part = intersect(target.samples, samples_of(chunks));
-          if (part.empty()) continue;
-          read_tile(job, field, field.components == 1 ? chunks_holding(part) : lattice_in(chunks), target.select(part));
+    if (chunking_.zfp && field.type != ScalarType::float32 && field.type != ScalarType::float64) {
+      unsupported("field " + in_quotes(field.name) + " has zfp chunks of integers");
+    }
+    const Index3 size = field.components == 1 ? scalar_tile_size(target.samples) : vector_tile_size(field);
+    const auto xs = tile_starts(target.samples, 0, size[0]);
+    const auto ys = tile_starts(target.samples, 1, size[1]);
+    for (const std::int64_t z : tile_starts(target.samples, 2, size[2])) {
+      for (const std::int64_t y : ys) {
+        for (const std::int64_t x : xs) {
+          const Box tile{{x, y, z}, {x + size[0], y + size[1], z + size[2]}};
+          const Lattice part = intersect(target.samples, tile);
+          read_tile(job, field, chunks_holding(field.components == 1 ? part : lattice_in(tile)), target.select(part));
         }
       }
     }
   }
 
- private:
-  static Box samples_of(Box chunks) {
-    for (int axis = 0; axis < 3; ++axis) {
-      chunks.lo[axis] *= edge;
-      chunks.hi[axis] *= edge;
+  void for_each_stored(int field, const Box& box, const LatticeVisit& visit) override {
+    std::vector<Lattice> stored;
+    std::int64_t count = 0;
+    chunks_->for_each_stored(field, chunk_box_, [&](const Lattice& chunks) {
+      stored.push_back(chunks);
+      count += chunks.volume();
+    });
+    if (count > chunk_box_.volume() / sparse_ratio) return visit(lattice_in(box));
+    for (const Lattice& chunks : stored) {
+      for (std::int64_t k = 0; k < chunks.volume(); ++k) {
+        if (const Lattice samples = intersect(samples_of_chunk(chunks, k), box); !samples.empty()) visit(samples);
+      }
     }
-    return chunks;
+  }
+
+ private:
+  Index3 scalar_tile_size(const Lattice& samples) const {
+    Index3 size = chunks_holding(samples).stride;
+    for (int axis = 0; axis < 3; ++axis) {
+      size[axis] = edge * scalar_tile * std::min(size[axis], divide_up(chunk_box_.hi[axis], scalar_tile));
+    }
+    return size;
   }
 
   /// A vector's components are spread over its whole restructure box, so that is read at once.
-  Index3 tile_for(const Field& field, const Lattice& samples) const {
-    if (chunking_.zfp && field.type != ScalarType::float32 && field.type != ScalarType::float64) {
-      throw Error(ErrorCode::unsupported,
-                  "libidx does not support zfp chunks of " + std::string(to_string(field.type)));
-    }
-    Index3 tile = chunking_.restructure_box;
+  Index3 vector_tile_size(const Field& field) const {
+    const Index3& size = chunking_.restructure_box;
+    const std::string subject = "field " + in_quotes(field.name) + " is a vector in PIDX's chunks";
     for (int axis = 0; axis < 3; ++axis) {
-      if (field.components == 1) {
-        tile[axis] = scalar_tile * std::min(chunks_holding(samples).stride[axis], chunk_box_.hi[axis]);
-      } else if (tile[axis] == 0 || dataset_.header->box.hi[axis] % (edge * tile[axis]) != 0) {
-        throw Error(ErrorCode::unsupported, "field " + in_quotes(field.name) +
-                                                " is a vector in PIDX's chunks, which libidx supports only where "
-                                                "(restructure box size) divides the grid");
-      }
+      if (size[axis] > 0 && size[axis] % edge == 0 && dataset_.header->box.hi[axis] % size[axis] == 0) continue;
+      unsupported(subject + " whose (restructure box size) does not divide the grid");
     }
-    return tile;
+    const auto most = limits::block_bytes / static_cast<std::int64_t>(field.sample_bytes());
+    if (Box{{}, size}.volume() > most) past_limit(subject + ", and the volume of (restructure box size)", most);
+    return size;
   }
 
   /// The tile's bytes are a list of items: all chunks of component 0, then those of component 1, and so on.
@@ -150,11 +176,6 @@ class ChunkedStep final : public StepReader {
     chunks_->read(inner, Target::of(chunks, field.components * item_bytes, items.data(), gaps.data()));
     const ReadReport report = inner.report();
     job.fetched(report.stored_bytes);
-    if (chunking_.zfp) {
-      Bytes values(chunks.volume() * field.components * chunk_values * size_of(field.type));
-      decode_zfp_chunks(field.type, item_bytes, items, values);
-      items = std::move(values);
-    }
     const std::int64_t filled = scatter(field, chunks, items, gaps, target);
     if (filled == 0) return;
     const std::string place = place_text(field.name, step_, target.samples.bounds(), dataset_.path);
@@ -163,33 +184,39 @@ class ChunkedStep final : public StepReader {
   }
 
   /// Returns the number of samples that had to be filled.
-  static std::int64_t scatter(const Field& field, const Lattice& chunks, const Bytes& values, const Bytes& gaps,
-                              const Target& target) {
-    const std::size_t value_bytes = size_of(field.type);
+  std::int64_t scatter(const Field& field, const Lattice& chunks, std::span<const std::byte> items, const Bytes& gaps,
+                       const Target& target) const {
+    const std::size_t item_bytes = chunking_.item_bytes(field);
+    const std::int64_t count = chunks.volume();
     std::int64_t filled = 0;
-    for (std::int64_t k = 0; k < chunks.volume(); ++k) {
-      Lattice chunk{.count = {edge, edge, edge}};
-      std::int64_t rest = k;
-      for (int axis = 0; axis < 3; rest /= chunks.count[axis++]) {
-        chunk.first[axis] = edge * (chunks.first[axis] + rest % chunks.count[axis] * chunks.stride[axis]);
-      }
+    for (std::int64_t k = 0; k < count; ++k) {
+      const Lattice chunk = samples_of_chunk(chunks, k);
       const Lattice samples = intersect(target.samples, chunk.bounds());
       if (samples.empty()) continue;
       const Target part = target.select(samples);
-      bool whole = true;
       for (int component = 0; component < field.components; ++component) {
-        const std::int64_t item = component * chunks.volume() + k;
-        whole = whole && gaps[item / field.components] == std::byte{0};
-        Target one = part;
-        one.memory.data += component * value_bytes;
-        one.sample_bytes = value_bytes;
-        one.store(dense(&values[item * chunk_values * value_bytes], chunk.count, value_bytes).select(chunk, samples));
+        const std::int64_t item = component * count + k;
+        if (gaps[item / field.components] != std::byte{0}) {
+          part.fill({});
+          filled += samples.volume();
+          break;
+        }
+        store_component(field, component, items.subspan(item * item_bytes, item_bytes), chunk, part);
       }
-      if (whole) continue;
-      part.fill({});
-      filled += samples.volume();
     }
     return filled;
+  }
+
+  void store_component(const Field& field, int component, std::span<const std::byte> item, const Lattice& chunk,
+                       Target target) const {
+    target.sample_bytes = size_of(field.type);
+    target.memory.data += component * target.sample_bytes;
+    std::array<double, chunk_values> decoded{};
+    if (chunking_.zfp) {
+      decode_zfp_chunk(field.type, item, std::as_writable_bytes(std::span(decoded)));
+      item = std::as_bytes(std::span(decoded));
+    }
+    target.store(dense(item.data(), chunk.count, target.sample_bytes).select(chunk, target.samples));
   }
 
   ForeignDataset dataset_;

@@ -31,11 +31,22 @@ StepOpener chunked_steps(const ForeignDataset& dataset);
 StepOpener partitioned_steps(const ForeignDataset& dataset);
 StepOpener raw_steps(const ForeignDataset& dataset);
 
+bool is_from_pidx(const Header& header);
 bool is_chunked(const Header& header);
+/// True for the top header, and not for those of the partitions.
+bool is_partitioned(const Header& header);
+bool is_raw_mode(const Header& header);
+
+BlockNumber last_block(const Header& header);
+
+/// Throws ErrorCode::unsupported if the field's blocks hold a filter's output in place of samples.
+void check_unfiltered(const StoredField& stored);
 
 /// Other writers record no generation. The step's number, and the size and time of its first file, stand in.
 Generation derived_generation(Storage& storage, const std::string& first_file, std::int64_t step);
 
+/// What the paths of all steps start with.
+std::string data_prefix(const ForeignDataset& dataset);
 /// The directory that the filename template starts with, without its last slash. PIDX names its other files after it.
 std::string pidx_base(const ForeignDataset& dataset);
 

@@ -4,19 +4,26 @@
 
 #include "core/lru_cache.hpp"
 #include "format/header_parts.hpp"
+#include "format/limits.hpp"
 #include "idx/error.hpp"
 #include "read/foreign/foreign.hpp"
 
 namespace idx {
 namespace {
 
-constexpr std::int64_t most_partitions = 65536;
 constexpr std::uint64_t open_partitions = 8;
 
 struct Partition {
-  Box box;          ///< In the dataset's coordinates. It may overhang.
-  StepOpener open;  ///< Empty if its header is missing.
+  Box box;  ///< In the dataset's coordinates, and within its box.
+  Index3 offset{};
+  StepOpener open{};      ///< Empty for a region that no sound header accounts for.
+  std::string problem{};  ///< Why it is empty.
 };
+
+Lattice moved(Lattice samples, const Index3& offset, std::int64_t sign) {
+  for (int axis = 0; axis < 3; ++axis) samples.first[axis] += sign * offset[axis];
+  return samples;
+}
 
 Index3 three_integers(const Header& header, const std::string& key, std::int64_t least, std::int64_t most) {
   const auto numbers = parse_integers(key, header.other_key(key));
@@ -29,19 +36,24 @@ Index3 three_integers(const Header& header, const std::string& key, std::int64_t
 }
 
 Partition load_partition(const ForeignDataset& whole, const std::string& path) {
-  ForeignDataset part{std::make_shared<Header>(read_header(*whole.storage, path)), whole.storage, path};
-  if (part.header->extension ||
-      !std::ranges::equal(part.header->fields, whole.header->fields, {}, &StoredField::field, &StoredField::field)) {
-    throw Error(ErrorCode::damaged, "its partition " + path + " has other fields");
+  auto header = std::make_shared<Header>(read_header(*whole.storage, path));
+  if (header->extension || is_raw_mode(*header) ||
+      !std::ranges::equal(header->fields, whole.header->fields, {}, &StoredField::field, &StoredField::field)) {
+    throw Error(ErrorCode::damaged, "the header " + path + " belongs to another dataset");
   }
-  part.offset =
-      three_integers(*part.header, "(partition offset)", 0, std::ranges::max(whole.header->bits.extent()) * 4);
-  Box box = part.header->box;
-  for (int axis = 0; axis < 3; ++axis) {
-    box.lo[axis] += part.offset[axis];
-    box.hi[axis] += part.offset[axis];
+  Partition partition;
+  try {
+    partition.offset = three_integers(*header, "(partition offset)", 0, std::int64_t{1} << Template::most_digits);
+  } catch (const Error& error) {
+    throw error.in(path);
   }
-  return {box, is_chunked(*part.header) ? chunked_steps(part) : block_steps(part)};
+  partition.box = intersect(moved(lattice_in(header->box), partition.offset, 1).bounds(), whole.header->box);
+  if (partition.box.empty()) return partition;
+  // What overhangs the dataset was never written, and a short file may end there.
+  header->box = moved(lattice_in(partition.box), partition.offset, -1).bounds();
+  const ForeignDataset part{header, whole.storage, path, partition.offset};
+  partition.open = is_chunked(*header) ? chunked_steps(part) : block_steps(part);
+  return partition;
 }
 
 /// The parts of `box` outside `hole`.
@@ -60,20 +72,41 @@ std::vector<Box> subtract(Box box, const Box& hole) {
   return parts;
 }
 
+/// Takes `box` out of `uncovered`, unless another partition has had some of it.
+void cover(std::vector<Box>& uncovered, const Box& box, const std::string& path) {
+  std::vector<Box> rest;
+  std::int64_t covered = 0;
+  for (const Box& part : uncovered) {
+    covered += intersect(part, box).volume();
+    std::ranges::copy(subtract(part, box), std::back_inserter(rest));
+  }
+  if (covered != box.volume()) throw Error(ErrorCode::damaged, "the partition " + path + " overlaps another");
+  uncovered = std::move(rest);
+}
+
 std::vector<Partition> load_partitions(const ForeignDataset& dataset) {
-  const std::int64_t count = Box{{}, three_integers(*dataset.header, "(partition count)", 1, most_partitions)}.volume();
-  if (count > most_partitions) throw Error(ErrorCode::unsupported, "(partition count) is past the limit of 65536");
+  const std::int64_t count =
+      Box{{}, three_integers(*dataset.header, "(partition count)", 1, limits::pidx_partitions)}.volume();
+  if (count > limits::pidx_partitions) past_limit("(partition count)", limits::pidx_partitions);
+  const std::string base = pidx_base(dataset);
   std::vector<Partition> partitions;
   std::vector<Box> uncovered{dataset.header->box};
+  std::string problem;
   for (std::int64_t k = 0; k < count; ++k) {
-    const std::string path = pidx_base(dataset) + "_" + std::to_string(k) + ".idx";
-    if (dataset.storage->status(path).kind == FileKind::absent) continue;
-    partitions.push_back(load_partition(dataset, path));
-    std::vector<Box> rest;
-    for (const Box& box : uncovered) std::ranges::copy(subtract(box, partitions.back().box), std::back_inserter(rest));
-    uncovered = std::move(rest);
+    const std::string path = base + "_" + std::to_string(k) + ".idx";
+    // A partition that lies outside the box needs no header, so a bad one counts only if it leaves a gap.
+    try {
+      partitions.push_back(load_partition(dataset, path));
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::not_found && error.code() != ErrorCode::damaged) throw;
+      if (problem.empty()) problem = error.code() == ErrorCode::damaged ? error.what() : path + " is missing";
+      continue;
+    }
+    cover(uncovered, partitions.back().box, path);
   }
-  for (const Box& box : uncovered) partitions.push_back({box, {}});
+  std::erase_if(partitions, [](const Partition& partition) { return partition.box.empty(); });
+  if (problem.empty()) problem = "no partition covers it";
+  for (const Box& box : uncovered) partitions.push_back({.box = box, .problem = problem});
   return partitions;
 }
 
@@ -94,11 +127,26 @@ class PartitionedStep final : public StepReader {
       if (samples.empty()) continue;
       Target part = target.select(samples);
       if (partition.open) {
-        for (int axis = 0; axis < 3; ++axis) part.samples.first[axis] -= partition.box.lo[axis];
+        part.samples = moved(samples, partition.offset, -1);
         reader(k)->read(job, part);
       } else {
-        job.damaged(samples.volume(), place(job.policy().field, partition), missing_header());
+        job.damaged(samples.volume(), place(job.policy().field, partition), partition.problem);
         part.fill({});
+      }
+    }
+  }
+
+  void for_each_stored(int field, const Box& box, const LatticeVisit& visit) override {
+    for (std::size_t k = 0; k < partitions_->size(); ++k) {
+      const Partition& partition = (*partitions_)[k];
+      const Lattice samples = lattice_in(intersect(box, partition.box));
+      if (samples.empty()) continue;
+      if (partition.open) {
+        reader(k)->for_each_stored(field, moved(samples, partition.offset, -1).bounds(),
+                                   [&](const Lattice& stored) { visit(moved(stored, partition.offset, 1)); });
+      } else {
+        // Reading them reports the damage.
+        visit(samples);
       }
     }
   }
@@ -112,7 +160,7 @@ class PartitionedStep final : public StepReader {
       if ((*partitions_)[k].open) {
         reader(k)->verify(verification);
       } else if (verification.is_mine()) {
-        verification.report.damage.push_back(place(0, (*partitions_)[k]) + " is damaged: " + missing_header());
+        verification.report.damage.push_back(place(0, (*partitions_)[k]) + " is damaged: " + (*partitions_)[k].problem);
       }
     }
     verification.progress = progress;
@@ -132,8 +180,6 @@ class PartitionedStep final : public StepReader {
   std::string place(int field, const Partition& partition) const {
     return place_text(dataset_.header->fields[field].field.name, step_, partition.box, dataset_.path);
   }
-
-  std::string missing_header() const { return "its partition's header, " + pidx_base(dataset_) + "_N.idx, is missing"; }
 
   ForeignDataset dataset_;
   std::shared_ptr<const std::vector<Partition>> partitions_;

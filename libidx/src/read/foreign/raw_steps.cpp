@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/box_index.hpp"
 #include "core/bytes.hpp"
 #include "format/file_names.hpp"
 #include "format/limits.hpp"
@@ -32,6 +33,13 @@ std::vector<std::uint32_t> read_patch_list(Storage& storage, const std::string& 
   return words;
 }
 
+bool overlap(const std::vector<RawPatch>& patches) {
+  std::vector<Box> boxes(patches.size());
+  std::ranges::transform(patches, boxes.begin(), &RawPatch::box);
+  const BoxIndex index(boxes);
+  return std::ranges::any_of(boxes, [&](const Box& box) { return index.meeting(box).size() > 1; });
+}
+
 std::vector<RawPatch> read_patches(const ForeignDataset& dataset) {
   const std::string base = pidx_base(dataset);
   const auto origins = read_patch_list(*dataset.storage, base + "_OFFSET");
@@ -41,7 +49,6 @@ std::vector<RawPatch> read_patches(const ForeignDataset& dataset) {
   };
   if (origins[0] != sizes[0] || origins[1] != sizes[1]) refuse();
   std::vector<RawPatch> patches;
-  std::int64_t covered = 0;
   for (std::size_t rank = 0, at = 2; rank < origins[0]; ++rank, at += 1 + 3 * std::size_t{origins[1]}) {
     if (origins[at] != sizes[at] || origins[at] > origins[1]) refuse();
     for (std::size_t p = 0; p < origins[at]; ++p) {
@@ -51,11 +58,10 @@ std::vector<RawPatch> read_patches(const ForeignDataset& dataset) {
         patch.box.hi[axis] = patch.box.lo[axis] + sizes[at + 1 + 3 * p + axis];
       }
       if (!dataset.header->box.contains(patch.box)) refuse();
-      covered += patch.box.volume();
-      if (covered > dataset.header->box.volume()) refuse();
       if (!patch.box.empty()) patches.push_back(patch);
     }
   }
+  if (overlap(patches)) refuse();
   return patches;
 }
 
@@ -76,7 +82,7 @@ class RawStep final : public StepReader {
     // The gaps between patches have no simple shape, so all is filled first. That also serves damaged patches.
     target.fill({});
     std::int64_t missing = target.samples.volume();
-    for (const RawPatch& patch : written_ ? std::span(*patches_) : std::span<const RawPatch>{}) {
+    for (const RawPatch& patch : written_patches()) {
       const Lattice samples = intersect(target.samples, patch.box);
       if (samples.empty()) continue;
       missing -= samples.volume();
@@ -87,6 +93,12 @@ class RawStep final : public StepReader {
       }
     }
     if (missing > 0) job.never_written(missing, place(job.policy().field, target.samples.bounds(), ""));
+  }
+
+  void for_each_stored(int /*field*/, const Box& box, const LatticeVisit& visit) override {
+    for (const RawPatch& patch : written_patches()) {
+      if (const Box part = intersect(patch.box, box); !part.empty()) visit(lattice_in(part));
+    }
   }
 
   void verify(Verification& verification) override {
@@ -112,10 +124,15 @@ class RawStep final : public StepReader {
   }
 
  private:
+  std::span<const RawPatch> written_patches() const {
+    return std::span(*patches_).first(written_ ? patches_->size() : 0);
+  }
+
   std::uint64_t field_offset(const RawPatch& patch, std::int64_t field) const {
     std::uint64_t sample_bytes = 0;
-    for (const StoredField& earlier : std::span(dataset_.header->fields).first(field))
+    for (const StoredField& earlier : std::span(dataset_.header->fields).first(field)) {
       sample_bytes += earlier.field.sample_bytes();
+    }
     return sample_bytes * patch.box.volume();
   }
 
@@ -169,8 +186,7 @@ class RawStep final : public StepReader {
 }  // namespace
 
 StepOpener raw_steps(const ForeignDataset& dataset) {
-  if (is_chunked(*dataset.header))
-    throw Error(ErrorCode::unsupported, "libidx does not support compression in PIDX's raw mode");
+  if (is_chunked(*dataset.header)) unsupported("it has compression in PIDX's raw mode");
   const auto patches = std::make_shared<const std::vector<RawPatch>>(read_patches(dataset));
   return [dataset, patches](std::int64_t step) { return std::make_shared<RawStep>(dataset, patches, step); };
 }
