@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include "idx/error.hpp"
+#include "core/laid_out.hpp"
 
 namespace idx {
 namespace {
-
-constexpr std::int64_t most_ghosts = std::int64_t{1} << 40;
 
 /// Taking a few rows through all blocks reads the caller's memory as a few streams, which the CPU prefetches well,
 /// and writes runs of several cache lines. It is a third faster than taking one row at a time.
@@ -31,28 +29,11 @@ void deposit_rows(const ConstSamples& from, const Samples& first_block, std::int
 
 PatchMemory::PatchMemory(const Field& field, const Box& box, std::span<const std::byte> bytes,
                          const MemoryLayout& layout)
-    : samples_(lattice_in(box)),
-      sample_bytes_(field.sample_bytes()),
-      run_bytes_(layout.separate_components ? size_of(field.type) : sample_bytes_) {
-  Index3 size = box.size();
-  for (int axis = 0; axis < 3; ++axis) {
-    const auto [fewest, most] = std::minmax(layout.ghosts_below[axis], layout.ghosts_above[axis]);
-    if (fewest < 0 || most > most_ghosts)
-      throw Error(ErrorCode::invalid_argument, "its ghost layers are negative or huge");
-    size[axis] += fewest + most;
-  }
-  const auto samples = static_cast<std::size_t>(Box{{}, size}.volume());
-  if (bytes.size() % sample_bytes_ != 0 || bytes.size() / sample_bytes_ != samples) {
-    throw Error(ErrorCode::invalid_argument, "its buffer has " + std::to_string(bytes.size() / size_of(field.type)) +
-                                                 " values, but " + to_string(size) +
-                                                 " samples (ghost cells included) of " +
-                                                 std::to_string(field.components) + " each are needed");
-  }
-  if (layout.z_fastest) std::ranges::reverse(size);
-  memory_ = dense(bytes.data(), size, run_bytes_);
-  if (layout.z_fastest) std::ranges::reverse(memory_.step);
-  memory_ = memory_.from(layout.ghosts_below);
-  run_step_ = static_cast<std::int64_t>(samples * run_bytes_);
+    : samples_(lattice_in(box)), sample_bytes_(field.sample_bytes()) {
+  const auto array = lay_out(field, box.size(), bytes, layout);
+  memory_ = array.memory;
+  run_bytes_ = array.run_bytes;
+  run_step_ = array.run_step;
 }
 
 PatchMemory::PatchMemory(const Field& field, const Lattice& samples, const std::byte* bytes)
