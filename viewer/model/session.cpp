@@ -103,6 +103,8 @@ class Session::Impl {
       }
     }
     stream_ = nullptr;
+    lock.unlock();
+    joiner.wait();
   }
 
   void receive(ViewStream& stream) {
