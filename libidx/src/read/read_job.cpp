@@ -54,6 +54,11 @@ void ReadJob::damaged(std::int64_t samples, const std::string& place, const std:
 
 void ReadJob::coarser(std::int64_t samples, const std::string& place) { add(coarser_, samples, place); }
 
+void ReadJob::filled_like(const ReadJob& inner, std::int64_t samples) {
+  if (inner.damaged_.samples > 0) return add(damaged_, samples, inner.damaged_.first);
+  add(filled_, samples, inner.filled_.first);
+}
+
 void ReadJob::warn(const std::string& warning) {
   const std::scoped_lock lock(mutex_);
   warnings_.push_back(warning);

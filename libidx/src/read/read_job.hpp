@@ -52,6 +52,8 @@ class ReadJob {
   void never_written(std::int64_t samples, const std::string& place);
   void damaged(std::int64_t samples, const std::string& place, const std::string& problem);
   void coarser(std::int64_t samples, const std::string& place);
+  /// Counts `samples` as filled for the reason that a finished job, which read what they are made of, gives.
+  void filled_like(const ReadJob& inner, std::int64_t samples);
   void fetched(std::uint64_t bytes) { stored_bytes_ += bytes; }
   void warn(const std::string& warning);
 

@@ -37,6 +37,7 @@ FieldSummary estimate(const Description& description, StepReader& reader, int in
   try {
     ReadJob job({.field = index, .missing = OnMissing::fill, .damaged = OnDamage::fill});
     if (!samples.empty()) reader.read(job, Target::of(samples, size, values.data(), gaps.data()));
+    if (job.report().damaged_samples > 0) summary.problem = "some blocks are damaged; idx verify lists them";
   } catch (const Error& error) {
     // Other fields deserve their summaries.
     if (error.code() != ErrorCode::unsupported || description.fields.size() == 1) throw;

@@ -8,7 +8,7 @@ import pidx_model
 import pytest
 from format_model import ENTRY_BYTES, Entry, edit_header, get_entry, hz_grid, put_bytes, put_entry, strides
 from reading import assert_reads, read, read_error
-from support.arrays import assert_same, noise
+from support.arrays import assert_same, info, noise
 from support.programs import error_line, run
 from visus_writer import PLAIN_KEYS, PLAIN_SHAPE, write_plain
 
@@ -73,7 +73,9 @@ def assert_damaged(path, file, lost, problem, field="f", step=5, array=ARRAY):
 
     samples, warnings = read(path, field, "--damaged", "fill")
     assert_same(samples, np.where(lost, 0, array))
-    assert "damaged" in warnings
+    assert warnings.count("damaged samples") == 1
+    assert str(file) in warnings
+    assert "damaged" in info(path)["steps"][0]["problem"]
     assert str(file) in error_line("idx", "find", path, "--field", field, "--max")
     verified = run("idx", "verify", path, status=1)
     assert "never written" not in verified.stderr
@@ -129,6 +131,15 @@ def test_a_short_pidx_file_may_lack_only_what_lies_outside_the_box(tmp_path):
     os.truncate(file, file.stat().st_size - 1)
     blocks = hz_grid(pidx_model.covering_template((21, 13, 11)), array.shape) >> 7
     assert_damaged(path, file, blocks == int(file.stem, 16) + slot, "ends within", "a", 0, array)
+
+
+def test_cut_chunks(tmp_path):
+    path, array = tmp_path / "run.idx", noise((16, 16, 16))
+    pidx_model.write_plain(path, {"a": array}, compression=2, rate=8, block_bits=3)
+    file = tmp_path / "run" / pidx_model.STEP_DIRECTORY / "04.bin"
+    cut(100)(file, 3)
+    chunks = hz_grid(pidx_model.covering_template((4, 4, 4)), (4, 4, 4)) >> 3 == 7
+    assert_damaged(path, file, np.kron(chunks, np.ones((4, 4, 4), bool)), "ends within", "a", 0, array)
 
 
 def covering_samples(stored):

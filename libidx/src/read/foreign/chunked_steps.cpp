@@ -101,7 +101,6 @@ class ChunkedStep final : public StepReader {
       : dataset_(std::move(dataset)),
         chunking_(chunking),
         chunk_box_(chunks.header->box),
-        step_(step),
         chunks_(block_steps(chunks)(step)) {}
 
   Generation generation() const override { return chunks_->generation(); }
@@ -174,13 +173,9 @@ class ChunkedStep final : public StepReader {
     if (policy.missing == OnMissing::coarser) policy.missing = OnMissing::fill;
     ReadJob inner(policy);
     chunks_->read(inner, Target::of(chunks, field.components * item_bytes, items.data(), gaps.data()));
-    const ReadReport report = inner.report();
-    job.fetched(report.stored_bytes);
+    job.fetched(inner.report().stored_bytes);
     const std::int64_t filled = scatter(field, chunks, items, gaps, target);
-    if (filled == 0) return;
-    const std::string place = place_text(field.name, step_, target.samples.bounds(), dataset_.path);
-    if (report.damaged_samples > 0) return job.damaged(filled, place, report.warnings.front());
-    job.never_written(filled, place);
+    if (filled > 0) job.filled_like(inner, filled);
   }
 
   /// Returns the number of samples that had to be filled.
@@ -222,7 +217,6 @@ class ChunkedStep final : public StepReader {
   ForeignDataset dataset_;
   Chunking chunking_;
   Box chunk_box_;
-  std::int64_t step_;
   std::shared_ptr<StepReader> chunks_;
 };
 
