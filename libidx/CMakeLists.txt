@@ -34,6 +34,7 @@ add_library(idx SHARED
   src/format/inventory.cpp
   src/format/json.cpp
   src/format/layout.cpp
+  src/format/partition.cpp
   src/format/range_pages.cpp
   src/format/step_record.cpp
   src/read/block_decoder.cpp
@@ -49,29 +50,40 @@ add_library(idx SHARED
   src/read/foreign/raw_steps.cpp
   src/read/foreign/stored_files.cpp
   src/read/header_link.cpp
+  src/read/joined_store.cpp
   src/read/own_step.cpp
+  src/read/own_store.cpp
   src/read/range_pyramid.cpp
   src/read/read_job.cpp
   src/read/snapshot.cpp
+  src/read/step_directory.cpp
   src/read/summary.cpp
   src/read/table_store.cpp
   src/read/verify.cpp
   src/storage/files.cpp
   src/storage/posix_storage.cpp
+  src/write/block_file.cpp
   src/write/block_writer.cpp
+  src/write/dry_run.cpp
   src/write/exchange.cpp
   src/write/existing_dataset.cpp
   src/write/folder_lock.cpp
+  src/write/job.cpp
+  src/write/merge.cpp
+  src/write/merge_steps.cpp
   src/write/new_header.cpp
   src/write/options.cpp
+  src/write/patch_lists.cpp
   src/write/patch_memory.cpp
   src/write/patches.cpp
   src/write/placement.cpp
   src/write/plan.cpp
   src/write/publisher.cpp
   src/write/range_collector.cpp
+  src/write/restructure.cpp
   src/write/step_directories.cpp
   src/write/step_files.cpp
+  src/write/step_ranges.cpp
   src/write/tiling.cpp
   src/write/writer.cpp
   src/write/writer_state.cpp)

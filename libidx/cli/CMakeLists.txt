@@ -24,12 +24,13 @@ add_executable(idx-cli
   convert/job.cpp
   convert/npy.cpp
   main.cpp
+  plan.cpp
   progress_bar.cpp
   ranks.cpp
   verify.cpp)
 set_target_properties(idx-cli PROPERTIES OUTPUT_NAME idx)
-target_link_libraries(idx-cli PRIVATE idx_command)
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)
+target_link_libraries(idx-cli PRIVATE idx_command nlohmann_json::nlohmann_json)
+set_source_files_properties(main.cpp plan.cpp PROPERTIES COMPILE_OPTIONS -O1)
 if(IDX_WITH_MPI)
   target_link_libraries(idx-cli PRIVATE idx::mpi)
   set_source_files_properties(ranks.cpp PROPERTIES COMPILE_DEFINITIONS IDX_WITH_MPI)

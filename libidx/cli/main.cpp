@@ -10,6 +10,7 @@
 #include "convert/convert.hpp"
 #include "idx/dataset.hpp"
 #include "idx/writer.hpp"
+#include "plan.hpp"
 #include "ranks.hpp"
 #include "verify.hpp"
 
@@ -53,11 +54,14 @@ void add_convert_command(CLI::App& app, const std::shared_ptr<Communicator>& com
   convert.callback([arguments, communicator] { run_convert(*arguments, communicator); });
 }
 
+void print_steps(const std::string& done, const std::vector<std::int64_t>& steps) {
+  std::cout << done << " " << command::count_text(steps.size(), "step")
+            << (steps.empty() ? "" : " (" + command::steps_text(steps) + ")") << '\n';
+}
+
 void run_remove(const std::string& path, const std::string& steps) {
   const auto [first, last, stride] = command::parse_step_range("--steps", steps);
-  const std::vector<std::int64_t> removed = remove_steps(path, first, last, stride);
-  std::cout << "removed " << command::count_text(removed.size(), "step")
-            << (removed.empty() ? "" : " (" + command::steps_text(removed) + ")") << '\n';
+  print_steps("removed", remove_steps(path, first, last, stride));
 }
 
 void add_remove_command(CLI::App& app) {
@@ -69,6 +73,40 @@ void add_remove_command(CLI::App& app) {
                           ->required();
   command::set_examples(remove, "idx remove run.idx --steps 40\nidx remove run.idx --steps 1:999:2");
   remove.callback([path, steps] { run_remove(path->as<std::string>(), steps->as<std::string>()); });
+}
+
+void add_merge_command(CLI::App& app, const std::shared_ptr<Communicator>& communicator) {
+  CLI::App& merge = *app.add_subcommand("merge", "Merge partitioned steps, so that other readers see them");
+  const auto* path = merge.add_option("DATA.idx")->description(header_help)->required();
+  command::set_examples(merge, "idx merge run.idx\nmpiexec -n 16 idx merge run.idx",
+                        "It is safe to interrupt and to repeat. Readers may go on meanwhile, but no writer.");
+  merge.callback([path, communicator] {
+    const std::vector<std::int64_t> merged = merge_steps(path->as<std::string>(), *communicator);
+    if (communicator->rank() == 0) print_steps("merged", merged);
+  });
+}
+
+void add_plan_command(CLI::App& app) {
+  const auto arguments = std::make_shared<PlanArguments>();
+  CLI::App& plan = *app.add_subcommand("plan", "Show how a job would write, without running it");
+  plan.add_option("--dims", arguments->dims, "The size of the grid")->type_name("NX,NY,NZ")->required();
+  plan.add_option("--ranks", arguments->ranks, "The ranks along each axis, numbered x fastest")
+      ->type_name("RX,RY,RZ")
+      ->required();
+  plan.add_option("--fields", arguments->fields, "How many fields a step has; the default is 1")->type_name("N");
+  plan.add_option("--dtype", arguments->dtype, "Their type; the default is float32")->type_name("T");
+  plan.add_option("--steps", arguments->steps, "How many steps the run has; the default is 1")->type_name("N");
+  plan.add_option("--set", arguments->settings, "An option of the writer")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  plan.add_flag("--json", arguments->json, "Print JSON");
+  command::set_examples(plan,
+                        "idx plan --dims 512,512,512 --ranks 8,8,8 --set aggregators=32\n"
+                        "idx plan --dims 1024,1024,1024 --ranks 32,32,32 --fields 16 --dtype float64 --steps 500",
+                        "A level's spread is the share of equal ranges of ranks that hold one of its aggregators,\n"
+                        "with as many ranges as aggregators. 1 is even.\n\n" +
+                            command::settings_help());
+  plan.callback([arguments] { run_plan(*arguments); });
 }
 
 void add_verify_command(CLI::App& app, const std::shared_ptr<Communicator>& communicator) {
@@ -93,7 +131,7 @@ void check_same_arguments(const std::vector<std::string>& arguments, Communicato
 int run(int argc, const char* const* argv) {
   const std::vector<std::string> arguments(argv + std::min(argc, 1), argv + argc);
   // These never start MPI, so that the tasks of a job can each run their own.
-  constexpr std::array serial{"info", "read", "find", "remove"};
+  constexpr std::array serial{"info", "read", "find", "remove", "plan"};
   const Ranks ranks(arguments.empty() || std::ranges::count(serial, arguments.front()) == 0);
   const std::shared_ptr<Communicator>& communicator = ranks.communicator();
 
@@ -112,8 +150,10 @@ int run(int argc, const char* const* argv) {
     command::add_read_command(app, source);
     add_convert_command(app, communicator);
     add_remove_command(app);
+    add_merge_command(app, communicator);
     add_verify_command(app, communicator);
     command::add_find_command(app, source);
+    add_plan_command(app);
   });
   // This also holds the others back until the first rank has printed: a launcher ends all when one fails.
   std::cout.flush();

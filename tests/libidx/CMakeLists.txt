@@ -2,7 +2,7 @@
 add_library(idx_internals INTERFACE)
 target_include_directories(idx_internals INTERFACE ${PROJECT_SOURCE_DIR}/libidx/src)
 
-idx_add_test(round_trip RANKS 8 LIBRARIES idx::mpi)
+idx_add_test(round_trip RANKS 8 LIBRARIES idx::mpi idx_internals)
 
 add_subdirectory(view)
 add_subdirectory(cli)

@@ -5,8 +5,10 @@
 #include <random>
 
 #include "idx/dataset.hpp"
+#include "read/table_store.hpp"
 #include "support/checks.hpp"
 #include "support/datasets.hpp"
+#include "support/faulty_storage.hpp"
 #include "support/ranks.hpp"
 
 using namespace idx;
@@ -27,6 +29,7 @@ struct Case {
   WriterSetup setup;
   bool same_patches_for_all_fields = true;
   unsigned seed = 1;
+  int steps = 3;
 };
 
 class Dice {
@@ -79,7 +82,7 @@ Bytes lay_out(const Field& field, const Box& box, const MemoryLayout& layout) {
 void write(const std::string& path, const Case& drawn, const std::shared_ptr<Communicator>& ranks) {
   Writer writer(path, drawn.setup, ranks);
   // The second step has the first one's patches, and the third has others.
-  for (int number = 0; number < 3; ++number) {
+  for (int number = 0; number < drawn.steps; ++number) {
     Step step = writer.begin_step(number);
     std::vector<Bytes> memory;
     for (std::size_t field = 0; field < drawn.setup.fields.size(); ++field) {
@@ -96,7 +99,9 @@ void write(const std::string& path, const Case& drawn, const std::shared_ptr<Com
         step.put_bytes(declared.name, box, declared.type, memory.back(), layout);
       }
     }
-    step.commit();
+    if (step.commit().buffer_bytes > drawn.setup.options.memory_limit) {
+      throw Error(ErrorCode::internal, "the buffers exceed the limit");
+    }
   }
 }
 
@@ -141,19 +146,58 @@ std::string check(const std::string& path, const Case& drawn, std::int64_t step)
   return "";
 }
 
+std::string check_all(const std::string& path, const Case& drawn, Communicator& ranks) {
+  const VerifyReport report = Dataset(path).verify(ranks);
+  if (!report.damage.empty()) return report.damage.front();
+  if (!report.warnings.empty() || report.blocks == 0) return "it does not verify";
+  for (int step = ranks.rank(); step < drawn.steps; step += ranks.size()) {
+    if (std::string wrong = check(path, drawn, step); !wrong.empty()) return wrong;
+  }
+  return "";
+}
+
+/// The decoded blocks of a step's files, found as another reader would, by file name and place in the table.
+std::map<std::pair<int, BlockNumber>, Bytes> decoded_blocks(const std::string& path, std::int64_t step) {
+  const auto storage = posix_storage();
+  const Header header = read_header(*storage, path);
+  TableStore store(header, *storage, path, step);
+  std::map<std::pair<int, BlockNumber>, Bytes> blocks;
+  Scratch scratch;
+  for (int field = 0; field < std::ssize(header.fields); ++field) {
+    for (BlockNumber block = 0; block >> (header.bits.finest_level() - header.bits_per_block) == 0; ++block) {
+      store.fetch(field, {&block, 1}, scratch, [&](const FetchedBlock& found) {
+        if (found.state != FetchedBlock::State::missing)
+          blocks[{field, block}].assign(found.samples.begin(), found.samples.end());
+      });
+    }
+  }
+  return blocks;
+}
+
+std::string compare_with_one_rank(const std::string& path, const std::string& plain_path, WriterSetup setup) {
+  const Description description = Dataset(path).describe();
+  const std::int64_t step = description.steps.back().number;
+  setup.options = {.bits = description.bits.text(), .bits_per_block = description.bits_per_block};
+  write_step(plain_path, setup, step, scrambled);
+  return decoded_blocks(path, step) == decoded_blocks(plain_path, step) ? "" : "its blocks differ from one rank's";
+}
+
 std::string round_trip(Case drawn) {
-  drawn.setup.options.sync = false;
   const SharedDirectory directory;
   const std::string path = directory / "data.idx";
-  const std::string problem = on_ranks(drawn.ranks, [&](const auto& ranks) -> std::string {
+  drawn.setup.storage = FaultyStorage::unsynced_storage();
+  std::string problem = on_ranks(drawn.ranks, [&](const auto& ranks) {
     write(path, drawn, ranks);
-    const VerifyReport report = Dataset(path).verify(*ranks);
-    if (!report.damage.empty() || !report.warnings.empty() || report.blocks == 0) return "it does not verify";
-    for (int step = ranks->rank(); step < 3; step += ranks->size()) {
-      if (std::string wrong = check(path, drawn, step); !wrong.empty()) return wrong;
-    }
-    return "";
+    return check_all(path, drawn, *ranks);
   });
+  // Another number of ranks merges.
+  if (problem.empty()) {
+    problem = on_ranks(1 + static_cast<int>(drawn.seed % 3), [&](const auto& ranks) {
+      std::string wrong = merge_steps(path, *ranks, drawn.setup.storage).empty() ? "" : check_all(path, drawn, *ranks);
+      return ranks->rank() > 0 || !wrong.empty() ? wrong
+                                                 : compare_with_one_rank(path, directory / "plain.idx", drawn.setup);
+    });
+  }
   return problem.empty()
              ? ""
              : "seed " + std::to_string(drawn.seed) + ", size " + to_string(drawn.setup.size) + ": " + problem;
@@ -174,12 +218,17 @@ Case draw(unsigned seed) {
   Options& options = setup.options;
   options.codec = static_cast<Codec>(dice.between(0, 2));
   options.layout = static_cast<BlockLayout>(dice.between(0, 1));
-  options.aggregators = static_cast<int>(dice.between(0, 3));
+  options.aggregators = static_cast<int>(dice.between(0, 5));
+  options.placement = static_cast<Placement>(dice.between(0, 1));
+  options.restructure = static_cast<Restructure>(dice.between(0, 2));
+  options.partitions = dice.coin() ? std::int64_t{1} << dice.between(0, 4) : 0;
+  options.index = static_cast<PartitionIndex>(dice.between(0, 2));
+  options.merge = dice.coin();
   if (dice.between(0, 4) > 0) {
     options.bits_per_block = static_cast<int>(dice.between(5, 11));
     options.blocks_per_file = std::int64_t{1} << dice.between(12 - options.bits_per_block, 9);
-    // As little as will do, so that there are many rounds.
-    options.memory_limit = dice.between(6, 40) * 40 << options.bits_per_block;
+    // Often as little as will do, so that there are many rounds.
+    if (dice.coin()) options.memory_limit = dice.between(6, 40) * 40 << options.bits_per_block;
   }
   if (dice.coin()) {
     options.bits = Template::covering(setup.size).text() + (dice.coin() ? "1" : "");
@@ -196,7 +245,7 @@ class RoundTripTest : public QObject {
 
  private slots:
   void drawn_cases_read_back_exactly() {
-    for (unsigned seed = 1; seed <= 120; ++seed) IDX_VERIFY_NO_PROBLEM(round_trip(draw(seed)));
+    for (unsigned seed = 1; seed <= 150; ++seed) IDX_VERIFY_NO_PROBLEM(round_trip(draw(seed)));
   }
 
   void awkward_grids_read_back_exactly() {
@@ -206,6 +255,23 @@ class RoundTripTest : public QObject {
     for (const auto& [size, ranks] : grids) {
       IDX_VERIFY_NO_PROBLEM(round_trip({.ranks = ranks, .patches = ranks, .setup = {.size = size, .fields = {{"f"}}}}));
     }
+  }
+
+  void partitions_read_back_exactly() {
+    for (const std::int64_t partitions : {2, 4, 8}) {
+      for (const auto index : {PartitionIndex::hybrid, PartitionIndex::global, PartitionIndex::local}) {
+        const Options options{.partitions = partitions, .index = index, .merge = partitions == 4};
+        IDX_VERIFY_NO_PROBLEM(round_trip(
+            {.ranks = 8, .patches = 8, .setup = {.size = {72, 64, 64}, .fields = {{"f"}}, .options = options}}));
+      }
+    }
+  }
+
+  void a_wide_thin_grid_reads_back_exactly() {
+    IDX_VERIFY_NO_PROBLEM(round_trip({.ranks = 2,
+                                      .patches = 4,
+                                      .setup = {.size = {4096, 4096, 3}, .fields = {{"f", ScalarType::uint8}}},
+                                      .steps = 1}));
   }
 
   void eleven_components_read_back_exactly() {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <vector>
@@ -10,6 +11,8 @@
 namespace idx {
 
 using Bytes = std::vector<std::byte>;
+
+enum class Reduction : std::uint8_t { minimum, maximum, sum };
 
 /// The ranks that work together: MPI's (idx/mpi.hpp), or one process. One thread at a time may use it.
 class Communicator {
@@ -23,8 +26,17 @@ class Communicator {
   virtual void broadcast(Bytes& bytes, int root) = 0;
   /// Collective. Every rank's bytes, in the order of the ranks.
   virtual std::vector<Bytes> all_gather(std::span<const std::byte> bytes) = 0;
+  /// Collective. Combines the ranks' values, position by position.
+  virtual void reduce(std::span<std::int64_t> values, Reduction reduction) = 0;
+  /// Collective. Delivers each rank's `messages`, by destination, to receivers that do not know whom to expect.
+  /// `receive` gets them one at a time, in no set order, and must not throw.
+  virtual void deliver(const std::map<int, Bytes>& messages, const std::function<void(const Bytes&)>& receive) = 0;
+
   /// Collective. The least of the ranks' values.
-  virtual std::int64_t minimum(std::int64_t value) = 0;
+  std::int64_t minimum(std::int64_t value) {
+    reduce({&value, 1}, Reduction::minimum);
+    return value;
+  }
 
   /// Local. These start a transfer with another rank, and borrow the bytes until the matching finish. Transfers
   /// between two ranks match in order, and both sides give the same size.

@@ -22,6 +22,8 @@ struct StepEntry {
   std::int64_t number = 0;
   std::optional<double> time{};  ///< Physical time.
   Generation generation = 0;     ///< 0 for other writers' datasets, for which describe_step derives one.
+  /// False while its partitions are apart. libidx reads it all the same, but other readers are not shown it.
+  bool merged = true;
 
   bool operator==(const StepEntry&) const = default;
 };
@@ -77,7 +79,7 @@ enum class StepState : std::uint8_t {
 struct StepSummary {
   StepEntry step;
   StepState state = StepState::online;
-  std::string problem;               ///< What is wrong, unless the step is online.
+  std::string problem;               ///< What is wrong. An online step may have a field that cannot be read.
   std::vector<FieldSummary> fields;  ///< Those that the step holds and that were asked for.
   std::map<std::string, std::string> attributes;
   std::uint64_t stored_bytes = 0;  ///< Of all its fields. 0 if that is not recorded.

@@ -12,6 +12,15 @@ enum class Codec : std::uint8_t { none, lz4, zip };
 /// The order of the samples inside a block.
 enum class BlockLayout : std::uint8_t { row_major, hz };
 
+/// How partitions number their blocks. See docs/scaling.md.
+enum class PartitionIndex : std::uint8_t { hybrid, global, local };
+
+/// Whether patches are first regrouped into boxes of their size rounded up to a power of two, or of twice that.
+enum class Restructure : std::uint8_t { off, rounded, expanded };
+
+/// Whether a file's aggregators are among the ranks that hold its samples, or spread over all ranks.
+enum class Placement : std::uint8_t { localized, uniform };
+
 /// How a writer works. The defaults need no tuning. All ranks must give the same options.
 struct Options {
   Codec codec = Codec::none;
@@ -20,8 +29,15 @@ struct Options {
   std::string bits{};
   int bits_per_block = 0;
   std::int64_t blocks_per_file = 0;
-  /// The most ranks that write files. 0 allows all.
+  /// How many ranks write. With more than there are files, they share files. 0 chooses from the ranks.
   int aggregators = 0;
+  Placement placement = Placement::localized;
+  Restructure restructure = Restructure::off;
+  /// A power of two. 0 chooses from the ranks. A grid with fewer blocks gets a partition for each.
+  std::int64_t partitions = 0;
+  PartitionIndex index = PartitionIndex::hybrid;
+  /// Whether a commit merges the partitions' first files. It never merges under the local index.
+  bool merge = true;
   /// For the writer's buffers on each rank, in bytes.
   std::uint64_t memory_limit = std::uint64_t{64} << 20;
   /// Whether a commit waits until the step would survive a power cut.

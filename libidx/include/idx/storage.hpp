@@ -39,6 +39,7 @@ struct FileStatus {
   FileKind kind = FileKind::absent;
   std::uint64_t size = 0;
   std::int64_t modified_ns = 0;
+  std::int64_t block_bytes = 0;  ///< The size that the file system likes requests to have: a stripe, or a block.
 };
 
 struct DirectoryEntry {

@@ -55,12 +55,29 @@ inline MemoryLayout with_ghosts(std::int64_t layers) {
   return {.ghosts_below = {layers, layers, layers}, .ghosts_above = {layers, layers, layers}};
 }
 
+/// Seconds, of the slowest rank in each phase.
+struct CommitTimes {
+  double plan = 0;  ///< Checking the patches and planning. Next to nothing while the patches stay the same.
+  double restructure = 0;
+  double exchange = 0;  ///< Packing messages, and waiting for them.
+  double encode = 0;    ///< Filling blocks, taking ranges and checksums, and compressing.
+  double write = 0;     ///< In the file system, syncs included.
+  double merge = 0;
+  double publish = 0;  ///< Storing the ranges and the record, and committing.
+};
+
 /// The same on every rank.
 struct CommitReport {
   Generation generation = 0;
   std::uint64_t sample_bytes = 0;
   std::uint64_t stored_bytes = 0;
-  std::int64_t files = 0;
+  std::int64_t files = 0;  ///< Of blocks, before any merge.
+  std::int64_t partitions = 1;
+  std::int64_t aggregators = 0;  ///< Ranks that wrote blocks.
+  std::int64_t messages = 0;     ///< Those that carried samples, of all ranks together.
+  std::uint64_t message_bytes = 0;
+  std::uint64_t buffer_bytes = 0;  ///< The most that any rank held.
+  CommitTimes seconds{};
 };
 
 class Step;
@@ -137,6 +154,12 @@ class Step {
 
   std::unique_ptr<Impl> impl_;
 };
+
+/// Collective. Merges the partitions of each step that needs it, so that other readers see it too, and returns those
+/// steps' numbers. Offline steps are passed over. It is safe to interrupt and to repeat, and readers may go on
+/// meanwhile, but no writer may have the dataset open.
+std::vector<std::int64_t> merge_steps(const std::string& path, Communicator& communicator,
+                                      const std::shared_ptr<Storage>& storage = posix_storage());
 
 /// Writer::remove_steps for a dataset that no writer has open.
 std::vector<std::int64_t> remove_steps(const std::string& path, std::int64_t first, std::int64_t last,

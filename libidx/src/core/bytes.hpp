@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "idx/communicator.hpp"
@@ -38,6 +39,21 @@ std::vector<T> take_all(std::span<const std::byte> bytes) {
   values.reserve(bytes.size() / sizeof(T));
   while (!bytes.empty()) values.push_back(take<T>(bytes));
   return values;
+}
+
+/// A list, with its length in front.
+template <class Values>
+void append_list(Bytes& bytes, const Values& values) {
+  const auto list = std::as_bytes(std::span(values));
+  append(bytes, std::uint64_t{list.size()});
+  bytes.insert(bytes.end(), list.begin(), list.end());
+}
+
+/// Takes the bytes of such a list off the front.
+inline std::span<const std::byte> take_list(std::span<const std::byte>& bytes) {
+  const auto size = take<std::uint64_t>(bytes);
+  if (bytes.size() < size) throw Error(ErrorCode::damaged, "the data ends early");
+  return std::exchange(bytes, bytes.subspan(size)).first(size);
 }
 
 template <class Values>

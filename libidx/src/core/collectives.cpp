@@ -1,6 +1,5 @@
 #include "core/collectives.hpp"
 
-#include <algorithm>
 #include <array>
 #include <exception>
 
@@ -34,30 +33,23 @@ std::uint64_t number_from_rank_zero(Communicator& communicator, const std::funct
   return take_all<std::uint64_t>(from_rank_zero(communicator, [&] { return to_bytes(std::array{work()}); })).front();
 }
 
-void gather_in_turn(Communicator& communicator, std::span<const std::byte> bytes,
-                    const std::function<void(std::span<const std::byte>)>& take) {
-  std::vector<std::uint64_t> sizes{communicator.rank() == 0 ? 0 : bytes.size()};
-  const std::vector<Bytes> all = communicator.all_gather(to_bytes(sizes));
-  sizes.clear();
-  for (const Bytes& size : all) sizes.push_back(take_all<std::uint64_t>(size).front());
-  Bytes buffer;
-  all_or_none(communicator, [&] { buffer.resize(communicator.rank() == 0 ? std::ranges::max(sizes) : 0); });
-
-  if (sizes[communicator.rank()] > 0) {
-    communicator.start_send(bytes, 0);
-    communicator.finish_sends();
-  }
+void exchange_mail(Communicator& communicator, const std::function<void(Mail&)>& write,
+                   const std::function<void(std::span<const std::byte>&)>& take) {
+  Mail mail;
   std::exception_ptr failure;
-  for (int rank = 1; rank < communicator.size() && communicator.rank() == 0; ++rank) {
-    if (sizes[rank] == 0) continue;
-    communicator.start_receive(std::span(buffer).first(sizes[rank]), rank);
-    communicator.finish_receives();
+  try {
+    write(mail);
+  } catch (...) {
+    failure = std::current_exception();
+    mail.clear();
+  }
+  communicator.deliver(mail, [&](std::span<const std::byte> bytes) {
     try {
-      if (!failure) take(std::span(buffer).first(sizes[rank]));
+      while (!failure && !bytes.empty()) take(bytes);
     } catch (...) {
       failure = std::current_exception();
     }
-  }
+  });
   all_or_none(communicator, [&] {
     if (failure) std::rethrow_exception(failure);
   });

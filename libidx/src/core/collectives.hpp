@@ -19,9 +19,12 @@ Bytes from_rank_zero(Communicator& communicator, const std::function<Bytes()>& w
 /// The same for a number.
 std::uint64_t number_from_rank_zero(Communicator& communicator, const std::function<std::uint64_t()>& work);
 
-/// Hands the other ranks' non-empty `bytes` to `take` on rank 0, one at a time, so that they need not fit its
-/// memory together. An error in `take` reaches all ranks.
-void gather_in_turn(Communicator& communicator, std::span<const std::byte> bytes,
-                    const std::function<void(std::span<const std::byte>)>& take);
+/// Messages by destination.
+using Mail = std::map<int, Bytes>;
+
+/// Communicator::deliver, where an error in `write` or `take` on any rank reaches all. `take` is called until a
+/// message is used up, so records for one rank can simply follow each other.
+void exchange_mail(Communicator& communicator, const std::function<void(Mail&)>& write,
+                   const std::function<void(std::span<const std::byte>&)>& take);
 
 }  // namespace idx

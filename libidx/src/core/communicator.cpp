@@ -14,7 +14,13 @@ class SingleProcess final : public Communicator {
   int size() const override { return 1; }
   void broadcast(Bytes& /*bytes*/, int /*root*/) override {}
   std::vector<Bytes> all_gather(std::span<const std::byte> bytes) override { return {to_bytes(bytes)}; }
-  std::int64_t minimum(std::int64_t value) override { return value; }
+  void reduce(std::span<std::int64_t> /*values*/, Reduction /*reduction*/) override {}
+  void deliver(const std::map<int, Bytes>& messages, const std::function<void(const Bytes&)>& receive) override {
+    for (const auto& [to, bytes] : messages) {
+      if (to != 0) refuse(to);
+      receive(bytes);
+    }
+  }
   void start_send(std::span<const std::byte> /*bytes*/, int to) override { refuse(to); }
   void start_receive(std::span<std::byte> /*bytes*/, int from) override { refuse(from); }
   void finish_sends() override {}

@@ -11,6 +11,7 @@ namespace idx {
 namespace {
 
 constexpr std::string_view kind = "catalogue";
+constexpr const char* unmerged_mark = "unmerged";
 constexpr std::size_t stamp_bytes = 64;
 
 Catalogue catalogue_from_json(const Json& json) {
@@ -19,6 +20,7 @@ Catalogue catalogue_from_json(const Json& json) {
   for (const Json& row : json.at("steps")) {
     StepEntry entry{.number = row.at(0).get<std::int64_t>(), .generation = id_from_json(row.at(1))};
     if (!row.at(2).is_null()) entry.time = row.at(2).get<double>();
+    entry.merged = row.size() < 4 || row.at(3) != unmerged_mark;
     if (!catalogue.steps.empty() && entry.number <= catalogue.steps.back().number) {
       throw Error(ErrorCode::damaged, "its steps are out of order");
     }
@@ -38,6 +40,7 @@ std::string catalogue_text(const Catalogue& catalogue) {
   Json steps = Json::array();
   for (const StepEntry& entry : catalogue.steps) {
     steps.push_back(Json::array({entry.number, hex_text(entry.generation), entry.time ? Json(*entry.time) : Json()}));
+    if (!entry.merged) steps.back().push_back(unmerged_mark);
   }
   Json json{{"id", hex_text(catalogue.dataset_id)}, {"steps", std::move(steps)}};
   if (catalogue.replaced_id != 0) json["replaces"] = hex_text(catalogue.replaced_id);

@@ -71,7 +71,7 @@ Header parse_header(std::string_view text);
 /// The same from a file, whose path the errors name.
 Header read_header(Storage& storage, const std::string& path);
 
-/// The text of a header that has an extension.
+/// For a header that libidx made. Other writers' headers say more than it can write.
 std::string header_text(const Header& header);
 
 /// Throws ErrorCode::unsupported if the header's blocks or counts are past the limits.

@@ -76,10 +76,10 @@ std::string header_text(const Header& header) {
   add("(bitsperblock)", std::to_string(header.bits_per_block));
   add("(blocksperfile)", std::to_string(header.blocks_per_file));
   add("(interleave block)", "0");
-  add("(time)", time_text(header));
+  if (!header.time_template.empty()) add("(time)", time_text(header));
   add("(filename_template)", header.file_template);
   for (const auto& [key, value] : header.other_keys) add(key, value);
-  add("(libidx)", extension_text(header));
+  if (header.extension) add("(libidx)", extension_text(header));
   return text;
 }
 

@@ -32,6 +32,12 @@ std::string own_file_template(const Header& header, const std::string& folder_na
 
 }  // namespace
 
+std::string partition_prefix(std::int64_t partition) { return "p" + hex_text(partition, 4) + "-"; }
+
+std::string ranges_name(std::uint64_t file) {
+  return (file == 0 ? "" : partition_prefix(static_cast<std::int64_t>(file - 1))) + "ranges.libidx";
+}
+
 std::string folder_name_for(const std::string& header_path) {
   constexpr std::string_view suffix = ".idx";
   const std::string name = name_of(header_path);
@@ -89,7 +95,12 @@ std::optional<StepEntry> parse_generation_directory(std::string_view name) {
 }
 
 bool is_step_file(std::string_view name) {
-  if (name == record_name || name == ranges_name) return true;
+  if (name.size() > 6 &&
+      name.starts_with(partition_prefix(static_cast<std::int64_t>(parse_hex(name.substr(1, 4)).value_or(0))))) {
+    name.remove_prefix(6);
+    if (name == partition_header_name) return true;
+  }
+  if (name == record_name || name == next_record_name || name == ranges_name(0)) return true;
   const auto digits = name.find_first_not_of("0123456789abcdef");
   return digits >= least_name_digits && digits <= most_name_digits && name.substr(digits) == ".bin";
 }

@@ -17,7 +17,13 @@
 namespace idx {
 
 inline constexpr std::string_view record_name = "record.libidx";
-inline constexpr std::string_view ranges_name = "ranges.libidx";
+inline constexpr std::string_view next_record_name = "record.libidx.new";
+inline constexpr std::string_view partition_header_name = "header.idx";
+
+/// "p0003-": what the names of a partition's own files start with.
+std::string partition_prefix(std::int64_t partition);
+/// For the number that a PageLocation gives.
+std::string ranges_name(std::uint64_t file);
 
 /// The name of the folder for a new dataset whose header is `header_path`. Throws unless that ends in ".idx".
 std::string folder_name_for(const std::string& header_path);

@@ -14,6 +14,7 @@ inline constexpr std::int64_t components = 4096;
 inline constexpr std::int64_t field_name_bytes = 1024;
 inline constexpr std::int64_t steps = 1'000'000;
 inline constexpr std::int64_t step_number = 2'147'483'647;  ///< OpenVisus holds steps in an int.
+inline constexpr std::int64_t partitions = std::int64_t{1} << 16;
 inline constexpr std::int64_t bits_per_block = 26;
 inline constexpr std::int64_t block_bytes = std::int64_t{512} << 20;
 inline constexpr std::int64_t blocks_per_file = 2'147'483'647;

@@ -9,15 +9,16 @@ namespace idx {
 namespace {
 
 /// Appends one page, and returns the entry that stands for it in the page above.
-PageEntry append_page(std::span<const PageEntry> entries, int digits, bool with_pages, Bytes& file) {
+PageEntry append_page(std::span<const PageEntry> entries, int digits, bool with_pages, RangesFile& file) {
   const Bytes page = encode_entries(entries, with_pages);
-  PageEntry parent{.node = entries.front().node >> digits,
-                   .channels = entries.front().channels,
-                   .page = {.offset = file.size(), .size = page.size(), .checksum = checksum(page)}};
+  PageEntry parent{
+      .node = entries.front().node >> digits,
+      .channels = entries.front().channels,
+      .page = {.offset = file.bytes.size(), .size = page.size(), .checksum = checksum(page), .file = file.number}};
   for (const PageEntry& entry : entries) {
     for (std::size_t i = 0; i < parent.channels.size(); ++i) include(parent.channels[i], entry.channels[i]);
   }
-  file.insert(file.end(), page.begin(), page.end());
+  file.bytes.insert(file.bytes.end(), page.begin(), page.end());
   return parent;
 }
 
@@ -50,11 +51,10 @@ std::vector<PageEntry> decode_entries(std::span<const std::byte> bytes, int chan
   return entries;
 }
 
-PageLocation append_pyramid(std::vector<PageEntry> cells, const PyramidShape& shape, Bytes& file) {
-  std::vector<PageEntry> entries = std::move(cells);
-  int depth = shape.cell_depth;
+PageEntry append_pages(std::vector<PageEntry> entries, int depth, int top, const PyramidShape& shape,
+                       RangesFile& file) {
   do {
-    const int digits = std::min(depth, shape.page_digits);
+    const int digits = std::min(depth - top, shape.page_digits);
     std::vector<PageEntry> parents;
     for (auto first = entries.begin(); first != entries.end();) {
       const auto end = std::find_if(
@@ -64,8 +64,8 @@ PageLocation append_pyramid(std::vector<PageEntry> cells, const PyramidShape& sh
     }
     entries = std::move(parents);
     depth -= digits;
-  } while (depth > 0);
-  return entries.at(0).page;
+  } while (depth > top);
+  return entries.at(0);
 }
 
 }  // namespace idx

@@ -30,13 +30,19 @@ inline void include(RegionRange& whole, const RegionRange& part) {
 struct PyramidShape {
   int cell_depth = 0;
   int page_digits = 9;
+  /// Pages start anew at this depth, since each partition stores its own. It is at most the cells' depth.
+  int partition_depth = 0;
 
-  /// Cells of 2^15 samples: 32^3 in a 3D grid.
-  static PyramidShape of(const Template& bits) { return {.cell_depth = std::max(0, bits.finest_level() - 15)}; }
+  /// Cells of 2^15 samples, 32^3 in a 3D grid, unless the partitions are smaller.
+  static PyramidShape of(const Template& bits, int partition_depth) {
+    return {.cell_depth = std::max(partition_depth, bits.finest_level() - 15), .partition_depth = partition_depth};
+  }
 
-  /// The depth of the entries in the page of a node at `depth`. Only the root's page spans fewer digits.
+  /// The depth of the entries in the page of a node at `depth`. The top pages of the step and of a partition may
+  /// span fewer digits.
   int entry_depth(int depth) const {
-    return depth + (cell_depth == depth ? 0 : (cell_depth - depth - 1) % page_digits + 1);
+    const int bottom = depth < partition_depth ? partition_depth : cell_depth;
+    return depth + (bottom == depth ? 0 : (bottom - depth - 1) % page_digits + 1);
   }
 };
 
@@ -44,6 +50,7 @@ struct PageLocation {
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
   std::uint64_t checksum = 0;
+  std::uint64_t file = 0;  ///< 0 for the step's file of ranges, and p + 1 for that of partition p.
 };
 
 struct PageEntry {
@@ -55,7 +62,14 @@ struct PageEntry {
 Bytes encode_entries(std::span<const PageEntry> entries, bool with_pages);
 std::vector<PageEntry> decode_entries(std::span<const std::byte> bytes, int channels, bool with_pages);
 
-/// Appends all pages over `cells`, which are in rising order, to `file`. Returns where the root's page is.
-PageLocation append_pyramid(std::vector<PageEntry> cells, const PyramidShape& shape, Bytes& file);
+/// The pages of one file of ranges.
+struct RangesFile {
+  std::uint64_t number = 0;  ///< As in PageLocation.
+  Bytes bytes{};
+};
+
+/// Appends pages over `entries`, which lie at `depth` and are in rising order, and pages over those, until one
+/// page stands for their common ancestor at depth `top`. Returns that one's entry.
+PageEntry append_pages(std::vector<PageEntry> entries, int depth, int top, const PyramidShape& shape, RangesFile& file);
 
 }  // namespace idx

@@ -2,14 +2,17 @@
 
 #include <algorithm>
 
+#include "core/arithmetic.hpp"
 #include "core/text.hpp"
 #include "format/json.hpp"
+#include "format/limits.hpp"
 
 namespace idx {
 namespace {
 
 constexpr std::string_view kind = "record";
 constexpr int most_page_digits = 16;
+constexpr std::array<std::string_view, 3> index_names{"hybrid", "global", "local"};
 
 Json box_to_json(const Box& box) { return Json::array({box.lo, box.hi}); }
 Box box_from_json(const Json& json) { return {json.at(0).get<Index3>(), json.at(1).get<Index3>()}; }
@@ -55,6 +58,27 @@ FieldRecord field_record_from_json(const Json& json) {
   return record;
 }
 
+Json partitions_to_json(const StepRecord& record) {
+  return {{"digits", record.partitioning.digits},
+          {"index", index_names.at(static_cast<std::size_t>(record.partitioning.index))},
+          {"merged", record.step.merged},
+          {"unmerged_bytes", record.unmerged_bytes}};
+}
+
+void partitions_from_json(const Json& json, StepRecord& record) {
+  const int digits = json.at("digits").get<int>();
+  const auto index = std::ranges::find(index_names, json.at("index").get<std::string>()) - index_names.begin();
+  if (digits < 1 ||
+      digits > std::min(log2_down(limits::partitions), record.bits.finest_level() - record.bits_per_block) ||
+      index == std::ssize(index_names)) {
+    throw Error(ErrorCode::damaged, "its partitions are impossible");
+  }
+  record.partitioning = {digits, static_cast<PartitionIndex>(index)};
+  record.pyramid.partition_depth = digits;
+  json.at("merged").get_to(record.step.merged);
+  json.at("unmerged_bytes").get_to(record.unmerged_bytes);
+}
+
 StepRecord record_from_json(const Json& json) {
   StepRecord record;
   json.at("step").get_to(record.step.number);
@@ -66,10 +90,12 @@ StepRecord record_from_json(const Json& json) {
   json.at("blocks_per_file").get_to(record.blocks_per_file);
   json.at("attributes").get_to(record.attributes);
   json.at("stored_bytes").get_to(record.stored_bytes);
+  if (json.contains("partitions")) partitions_from_json(json.at("partitions"), record);
   json.at("cell_depth").get_to(record.pyramid.cell_depth);
   json.at("page_digits").get_to(record.pyramid.page_digits);
-  if (record.pyramid.cell_depth < 0 || record.pyramid.cell_depth > record.bits.finest_level() ||
-      record.pyramid.page_digits < 1 || record.pyramid.page_digits > most_page_digits) {
+  if (record.pyramid.cell_depth < record.pyramid.partition_depth ||
+      record.pyramid.cell_depth > record.bits.finest_level() || record.pyramid.page_digits < 1 ||
+      record.pyramid.page_digits > most_page_digits) {
     throw Error(ErrorCode::damaged, "its range pyramid has an impossible shape");
   }
   for (const Json& field : json.at("fields")) record.fields.push_back(field_record_from_json(field));
@@ -83,11 +109,9 @@ const FieldRecord* StepRecord::field(int index) const {
   return found == fields.end() ? nullptr : &*found;
 }
 
-bool is_stored(const FieldRecord& field, const Blocking& blocking, BlockNumber block) {
-  const Lattice samples = blocking.samples(block);
-  return std::ranges::any_of(field.stored, [&](const Coverage& part) {
-    return (block == 0 || blocking.level(block) <= part.level) && !intersect(samples, part.box).empty();
-  });
+bool is_stored(const FieldRecord& field, const Lattice& samples, int level) {
+  return std::ranges::any_of(
+      field.stored, [&](const Coverage& part) { return level <= part.level && !intersect(samples, part.box).empty(); });
 }
 
 std::string record_text(const StepRecord& record) {
@@ -102,6 +126,7 @@ std::string record_text(const StepRecord& record) {
             {"cell_depth", record.pyramid.cell_depth},
             {"page_digits", record.pyramid.page_digits},
             {"fields", Json::array()}};
+  if (record.partitioning.digits > 0) json["partitions"] = partitions_to_json(record);
   if (record.step.time) json["time"] = *record.step.time;
   for (const FieldRecord& field : record.fields) json["fields"].push_back(field_record_to_json(field));
   return sealed_text(kind, json);

@@ -8,8 +8,17 @@
 
 #include "format/header.hpp"
 #include "format/range_pages.hpp"
+#include "idx/options.hpp"
 
 namespace idx {
+
+/// How a step was cut up for writing: by this many of the template's first digits.
+struct Partitioning {
+  int digits = 0;
+  PartitionIndex index = PartitionIndex::hybrid;
+
+  std::int64_t count() const { return std::int64_t{1} << digits; }
+};
 
 /// The samples of a box on the levels up to `level`.
 struct Coverage {
@@ -37,6 +46,8 @@ struct StepRecord {
 
   std::map<std::string, std::string> attributes;
   std::uint64_t stored_bytes = 0;
+  Partitioning partitioning;
+  std::uint64_t unmerged_bytes = 0;  ///< The part of `stored_bytes` that a merge rewrites.
   PyramidShape pyramid;
   std::vector<FieldRecord> fields;
 
@@ -44,7 +55,8 @@ struct StepRecord {
   const FieldRecord* field(int index) const;
 };
 
-bool is_stored(const FieldRecord& field, const Blocking& blocking, BlockNumber block);
+/// Whether the block with these samples, the coarsest of which lie on `level`, was stored.
+bool is_stored(const FieldRecord& field, const Lattice& samples, int level);
 
 std::string record_text(const StepRecord& record);
 /// Throws ErrorCode::damaged if the text is unsound.

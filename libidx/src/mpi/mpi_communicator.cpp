@@ -12,6 +12,8 @@ namespace {
 /// MPI counts are ints, so longer transfers go in parts.
 constexpr std::size_t most_bytes = std::size_t{1} << 30;
 constexpr int transfer_tag = 0;
+/// One tag serves all deliveries, since each starts with a reduction that no rank passes before the last has ended.
+constexpr int delivery_tag = 1;
 
 void check(int status, const char* call) {
   if (status == MPI_SUCCESS) return;
@@ -40,6 +42,12 @@ void finish(std::vector<MPI_Request>& requests) {
   const int status = MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
   requests.clear();
   check(status, "MPI_Waitall");
+}
+
+bool all_done(std::vector<MPI_Request>& requests) {
+  int done = 0;
+  check(MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE), "MPI_Testall");
+  return done != 0;
 }
 
 class MpiCommunicator final : public Communicator {
@@ -97,10 +105,31 @@ class MpiCommunicator final : public Communicator {
     return parts;
   }
 
-  std::int64_t minimum(std::int64_t value) override {
-    std::int64_t least = 0;
-    check(MPI_Allreduce(&value, &least, 1, MPI_INT64_T, MPI_MIN, comm_), "MPI_Allreduce");
-    return least;
+  void reduce(std::span<std::int64_t> values, Reduction reduction) override {
+    MPI_Op operation = MPI_SUM;
+    if (reduction != Reduction::sum) operation = reduction == Reduction::minimum ? MPI_MIN : MPI_MAX;
+    check(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, operation, comm_),
+          "MPI_Allreduce");
+  }
+
+  /// A synchronous send ends only once it is being received. So when all ranks have seen their own sends end, which
+  /// a non-blocking barrier tells, nothing is left in flight.
+  void deliver(const std::map<int, Bytes>& messages, const std::function<void(const Bytes&)>& receive) override {
+    if (minimum(std::ranges::all_of(messages, [](const auto& message) { return message.second.size() <= most_bytes; })
+                    ? 1
+                    : 0) == 0) {
+      throw Error(ErrorCode::unsupported, "a list of patches or ranges exceeds 1 GiB; use more partitions");
+    }
+    std::vector<MPI_Request> pending;
+    for (const auto& [to, bytes] : messages) {
+      check(MPI_Issend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, to, delivery_tag, comm_,
+                       &pending.emplace_back()),
+            "MPI_Issend");
+    }
+    while (!all_done(pending)) receive_any(receive);
+    pending.assign(1, MPI_REQUEST_NULL);
+    check(MPI_Ibarrier(comm_, pending.data()), "MPI_Ibarrier");
+    while (!all_done(pending)) receive_any(receive);
   }
 
   void start_send(std::span<const std::byte> bytes, int to) override {
@@ -119,6 +148,19 @@ class MpiCommunicator final : public Communicator {
   void finish_receives() override { finish(receives_); }
 
  private:
+  void receive_any(const std::function<void(const Bytes&)>& receive) {
+    int found = 0;
+    MPI_Status status;
+    check(MPI_Iprobe(MPI_ANY_SOURCE, delivery_tag, comm_, &found, &status), "MPI_Iprobe");
+    if (found == 0) return;
+    int size = 0;
+    MPI_Get_count(&status, MPI_BYTE, &size);
+    Bytes bytes(size);
+    check(MPI_Recv(bytes.data(), size, MPI_BYTE, status.MPI_SOURCE, delivery_tag, comm_, MPI_STATUS_IGNORE),
+          "MPI_Recv");
+    receive(bytes);
+  }
+
   MPI_Comm comm_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 0;

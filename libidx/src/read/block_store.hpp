@@ -18,6 +18,9 @@ struct FetchedBlock {
   State state = State::stored;
   std::span<const std::byte> samples{};  ///< Row-major. They last until the next answer.
   std::uint64_t stored_bytes = 0;
+  /// As it is stored, for copying. Empty for a block that was put together from several.
+  std::span<const std::byte> payload{};
+  BlockEntry entry{};
   bool checked = false;  ///< Whether a checksum vouches for it.
   std::string problem{};
 };

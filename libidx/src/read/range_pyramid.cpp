@@ -19,7 +19,7 @@ std::array<Box, 2> halves(const Template& bits, int depth, const Box& box) {
 }
 
 std::shared_ptr<const RangePage> RangePyramid::page(const PageLocation& location, int depth) const {
-  return setup_.cache->find_or_make({location.offset, setup_.channel}, [&] {
+  return setup_.cache->find_or_make({location.file, location.offset, setup_.channel}, [&] {
     const int entry_depth = setup_.shape.entry_depth(depth);
     const std::size_t leaves = std::size_t{1} << (entry_depth - depth);
     const bool with_pages = entry_depth < setup_.shape.cell_depth;

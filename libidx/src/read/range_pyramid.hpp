@@ -15,8 +15,8 @@ struct RangePage {
   std::vector<PageLocation> pages;  ///< For each leaf of the tree.
 };
 
-/// By offset and channel.
-using PageCache = LruCache<std::pair<std::uint64_t, int>, const RangePage>;
+/// By file, offset and channel.
+using PageCache = LruCache<std::tuple<std::uint64_t, std::uint64_t, int>, const RangePage>;
 
 /// One channel of a field's range pyramid, as a binary tree whose pages load when they are reached. Calls throw
 /// ErrorCode::damaged if a page is unsound.

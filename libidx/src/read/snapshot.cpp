@@ -28,7 +28,8 @@ Description describe_header(const Header& header) {
   return description;
 }
 
-std::string own_obstacle(const Header& header, const std::string& path) {
+std::string own_obstacle(const Header& header, const std::string& path, const std::vector<StepEntry>& steps) {
+  if (!std::ranges::all_of(steps, &StepEntry::merged)) return "it does not see the unmerged steps; run idx merge";
   if (header.fields.back().alias.empty()) {
     return "it sees only the first " + std::to_string(header.extension->field_room) + " fields";
   }
@@ -79,7 +80,7 @@ std::shared_ptr<Snapshot> try_own(Storage& storage, const std::string& path, con
       Snapshot{header, describe_header(*header), open_step, full_stamp, std::move(inventory.problem)});
   snapshot->description.steps = std::move(inventory.catalogue.steps);
   snapshot->description.format_version = format_version;
-  snapshot->description.openvisus_obstacle = own_obstacle(*header, path);
+  snapshot->description.openvisus_obstacle = own_obstacle(*header, path, snapshot->description.steps);
   return snapshot;
 }
 

@@ -63,7 +63,7 @@ bool TableStore::has(int field, BlockNumber block) {
   try {
     const BlockEntry entry =
         decode_entry(read_entries(*file_of(block), field, header_.slot(block), header_.slot(block))[0]);
-    return entry.offset != 0 || entry.size != 0;
+    return entry.stored();
   } catch (...) {
     damage_or_rethrow();
     return true;
@@ -80,10 +80,10 @@ std::vector<TableStore::Located> TableStore::locate(int field, const OpenFile& f
   for (const BlockNumber block : blocks) {
     const EntryBytes& bytes = entries[header_.slot(block) - first_slot];
     const BlockEntry entry = decode_entry(bytes);
-    if (entry.offset == 0 && entry.size == 0) {
+    if (!entry.stored()) {
       absent.push_back(expected(field, block) ? damaged(block, "its entry in the block table is blank")
                                               : FetchedBlock{.number = block, .state = State::missing});
-    } else if (!entry.stored() || entry.offset < table_end || entry.size > decoder_.most_stored_bytes(field)) {
+    } else if (entry.offset < table_end || entry.size > decoder_.most_stored_bytes(field)) {
       absent.push_back(damaged(block, "its entry in the block table is impossible"));
     } else if (entry.offset >= file.size) {
       absent.push_back(damaged(block, "the file ends before it"));
@@ -110,8 +110,10 @@ void TableStore::fetch_run(int field, const OpenFile& file, std::span<const Loca
           (header_.extension || !decoder_.box_ends_within(field, number, entry, present - std::min(at, present)))) {
         throw Error(ErrorCode::damaged, "the file ends within it");
       }
-      fetched.checked = check(field, number, entry_words, bytes.subspan(at, entry.size));
-      fetched.samples = decoder_.decode(field, number, entry, bytes.subspan(at, entry.size), scratch);
+      fetched.payload = bytes.subspan(at, entry.size);
+      fetched.entry = entry;
+      fetched.checked = check(field, number, entry_words, fetched.payload);
+      fetched.samples = decoder_.decode(field, number, entry, fetched.payload, scratch);
     } catch (...) {
       fetched = damaged(number, damage_or_rethrow());
     }

@@ -49,6 +49,10 @@ void write_new_file(Storage& storage, const std::string& path, std::span<const s
   file->close();
 }
 
+void remove_if_present(Storage& storage, const std::string& path) {
+  if (storage.status(path).kind != FileKind::absent) storage.remove(path);
+}
+
 std::string parent_of(const std::string& path) {
   const auto slash = path.rfind('/');
   if (slash == std::string::npos) return ".";

@@ -23,6 +23,8 @@ std::string read_text(File& file, std::uint64_t most_bytes);
 
 void write_new_file(Storage& storage, const std::string& path, std::span<const std::byte> bytes, bool sync);
 
+void remove_if_present(Storage& storage, const std::string& path);
+
 /// The directory that holds `path`: "." for a bare name.
 std::string parent_of(const std::string& path);
 std::string name_of(const std::string& path);

@@ -117,7 +117,8 @@ class PosixStorage final : public Storage {
 #endif
     return {.kind = S_ISDIR(status.st_mode) ? FileKind::directory : FileKind::file,
             .size = static_cast<std::uint64_t>(status.st_size),
-            .modified_ns = modified.tv_sec * 1'000'000'000 + modified.tv_nsec};
+            .modified_ns = modified.tv_sec * 1'000'000'000 + modified.tv_nsec,
+            .block_bytes = status.st_blksize};
   }
 
   std::vector<DirectoryEntry> list(const std::string& directory) override {

@@ -2,93 +2,108 @@
 
 #include <algorithm>
 #include <cstring>
+#include <iterator>
 
 #include "core/arithmetic.hpp"
+#include "core/bytes.hpp"
+#include "core/collectives.hpp"
+#include "core/stopwatch.hpp"
 #include "storage/files.hpp"
 
 namespace idx {
-namespace {
 
-constexpr std::int64_t page_bytes = 4096;
+BlockWriter::BlockWriter(const Header& header, const Options& options, const Output& output, StepRanges& ranges,
+                         CommitTimes& seconds)
+    : header_(header), output_(output), ranges_(ranges), seconds_(seconds), encoder_(options.codec, options.layout) {}
 
-std::uint64_t next_page(std::uint64_t offset) { return round_up(static_cast<std::int64_t>(offset), page_bytes); }
-
-CodecId codec_for(const Options& options, bool overhangs) {
-  if (options.codec == Codec::zip) return CodecId::zip;
-  // The zeros that pad a block outside the grid cost next to nothing under lz4.
-  return options.codec == Codec::lz4 || overhangs ? CodecId::lz4 : CodecId::raw;
+void BlockWriter::count(const Extent& extent, std::uint64_t bytes) {
+  stored_bytes_ += bytes;
+  if (!extent.partition->global_file(extent.file)) unmerged_bytes_ += bytes;
 }
 
-}  // namespace
-
-BlockWriter::BlockWriter(const Header& header, const Options& options, Staging staging, const std::vector<int>& fields)
-    : header_(header), options_(options), staging_(std::move(staging)), blocking_(header.blocking()) {
-  for (const int field : fields) ranges_.try_emplace(field, header, field);
-}
-
-void BlockWriter::start_file(BlockNumber first_block) {
+void BlockWriter::start(const std::shared_ptr<const Extent>& extent) {
   finish();
-  const std::string name = FileTemplate(header_.file_template, "").name(first_block);
-  file_ = staging_.storage->open(staging_.directory + "/" + name, FileMode::create);
-  first_block_ = first_block;
-  // Other readers find a field's entries by counting, so fields that are added later must find zeros there. That
-  // room stays a hole in the file.
-  const std::int64_t room = std::max(header_.extension->field_room, std::ssize(header_.fields));
-  end_ = entry_offset(room, 0, header_.blocks_per_file);
-  table_.assign(1 + (ranges_.rbegin()->first + 1) * header_.blocks_per_file, {});
-  table_[0] = encode_label({staging_.generation, first_block, static_cast<std::uint32_t>(room)});
-  stored_bytes_ += table_.size() * entry_bytes;
+  extent_ = extent;
+  end_ = extent->offset;
+  timed(seconds_.write, [&] {
+    file_ = output_.storage->open(output_.path_of(extent->partition->file_name(extent->file)),
+                                  extent->shared ? FileMode::update : FileMode::create);
+  });
 }
 
 void BlockWriter::finish() {
   if (!file_) return;
   const std::unique_ptr<File> file = std::move(file_);
-  write_fully(*file, 0, std::as_bytes(std::span(table_)));
-  if (options_.sync) file->sync();
-  file->close();
+  timed(seconds_.write, [&] {
+    if (!extent_->shared) {
+      return count(*extent_,
+                   finish_block_file(*file, output_, header_, extent_->partition->label(extent_->file), entries_));
+    }
+    if (output_.sync) file->sync();
+    file->close();
+    shared_.emplace_back(extent_, entries_);
+  });
+  entries_.clear();
 }
 
-std::span<const std::byte> BlockWriter::in_hz_order(int level, std::span<const std::byte> block) {
-  if (hz_order_.first != level) hz_order_ = {level, blocking_.hz_order(level)};
-  reordered_.resize(block.size());
-  to_hz_order(hz_order_.second, block, reordered_);
-  return reordered_;
+void BlockWriter::finish_shared_files(Communicator& communicator) {
+  std::map<std::uint64_t, std::vector<TableEntry>> tables;  // By label.
+  exchange_mail(
+      communicator,
+      [&](Mail& mail) {
+        for (const auto& [extent, entries] : shared_) {
+          append(mail[extent->table_writer], extent->partition->label(extent->file));
+          append_list(mail[extent->table_writer], entries);
+        }
+      },
+      [&](std::span<const std::byte>& bytes) {
+        std::vector<TableEntry>& table = tables[take<std::uint64_t>(bytes)];
+        std::ranges::copy(take_all<TableEntry>(take_list(bytes)), std::back_inserter(table));
+      });
+  all_or_none(communicator, [&] {
+    for (const auto& own : shared_) {
+      const Extent& extent = *own.first;
+      const auto table = tables.extract(extent.partition->label(extent.file));
+      if (!table) continue;
+      timed(seconds_.write, [&] {
+        const auto file =
+            output_.storage->open(output_.path_of(extent.partition->file_name(extent.file)), FileMode::update);
+        count(extent, finish_block_file(*file, output_, header_, table.key(), table.mapped()));
+      });
+    }
+  });
 }
 
 std::size_t BlockWriter::seal(const Tile& tile, const Lattice& samples, std::span<const std::byte> block,
                               std::byte* out, std::uint64_t offset) {
-  ranges_.at(tile.field).add_block(samples, block.data());
-  BlockEntry entry{.offset = offset,
-                   .codec = codec_for(options_, !header_.box.contains(samples.bounds())),
-                   .row_major = options_.layout == BlockLayout::row_major};
-  std::span<const std::byte> payload = entry.row_major ? block : in_hz_order(tile.level, block);
-  if (entry.codec != CodecId::raw) {
-    compressed_.resize(block.size() - 1);
-    const std::size_t size = compressor_.compress(entry.codec, payload, compressed_);
-    if (size > 0) payload = std::span(compressed_).first(size);
-    if (size == 0) entry.codec = CodecId::raw;
-  }
-  entry.size = static_cast<std::uint32_t>(payload.size());
-  const BlockNumber number = blocking_.block_of(samples.first);
-  table_[entry_offset(tile.field, header_.slot(number), header_.blocks_per_file) / entry_bytes] =
-      seal_entry(entry, {staging_.generation, number, static_cast<std::uint64_t>(tile.field)}, payload);
+  const Partition& partition = *extent_->partition;
+  ranges_.collector(*extent_, tile.field).add_block(samples, block.data(), partition.box());
+  BlockEntry entry{.offset = offset};
+  const auto payload =
+      encoder_.encode(partition.blocking(), tile.level, !partition.box().contains(samples.bounds()), block, entry);
+  const BlockNumber number = partition.block_of(samples.first);
+  const BlockIdentity identity{output_.generation, partition.identity(number), static_cast<std::uint64_t>(tile.field)};
+  entries_.push_back(
+      {entry_offset(tile.field, header_.slot(number), header_.blocks_per_file), seal_entry(entry, identity, payload)});
   if (payload.data() != out) std::memmove(out, payload.data(), payload.size());
   return payload.size();
 }
 
 void BlockWriter::write(const Round& round, std::span<std::byte> buffer) {
-  if (!file_ || round.file != first_block_) start_file(round.file);
-  const std::uint64_t start = next_page(end_);
+  if (round.extent != extent_) start(round.extent);
+  const std::uint64_t offset = round_up(static_cast<std::int64_t>(end_), page_bytes);
   std::size_t size = 0;
-  for (const Tile& tile : round.tiles) {
-    const std::size_t sample_bytes = header_.fields[tile.field].field.sample_bytes();
-    for_each_block(tile, sample_bytes, [&](const Lattice& samples, std::size_t offset) {
-      size += seal(tile, samples, buffer.subspan(offset, samples.volume() * sample_bytes), &buffer[size], start + size);
-    });
-  }
-  write_fully(*file_, start, buffer.first(size));
-  end_ = start + size;
-  stored_bytes_ += size;
+  timed(seconds_.encode, [&] {
+    for (const Tile& tile : round.tiles) {
+      const std::size_t sample_bytes = header_.fields[tile.field].field.sample_bytes();
+      for_each_block(tile, sample_bytes, [&](const Lattice& samples, std::size_t at) {
+        size += seal(tile, samples, buffer.subspan(at, samples.volume() * sample_bytes), &buffer[size], offset + size);
+      });
+    }
+  });
+  timed(seconds_.write, [&] { write_fully(*file_, offset, buffer.first(size)); });
+  end_ = offset + size;
+  count(*extent_, size);
 }
 
 }  // namespace idx

@@ -3,22 +3,23 @@
 
 #include "write/exchange.hpp"
 
-#include <algorithm>
 #include <cstring>
 
-#include "write/block_writer.hpp"
+#include "core/stopwatch.hpp"
 
 namespace idx {
 
-Exchange::Exchange(const Header& header, const Patches& patches, Plan plan, Communicator& communicator)
+Exchange::Exchange(const Header& header, Plan plan, Communicator& communicator)
     : header_(header),
       plan_(std::move(plan)),
       communicator_(communicator),
-      first_own_patch_(static_cast<int>(std::ranges::lower_bound(patches.all(), communicator.rank(), {}, &Patch::rank) -
-                                        patches.all().begin())),
+      boxes_(plan_.box_bytes),
       tiles_(plan_.tile_bytes),
       received_(plan_.receive_bytes),
-      sent_(plan_.send_bytes) {}
+      sent_(plan_.send_bytes) {
+  for (const Tile& box : plan_.boxes)
+    box_memory_.emplace_back(header.fields[box.field].field, box.samples, &boxes_[box.offset]);
+}
 
 void Exchange::start_receives(const Round& round) {
   std::size_t used = 0;
@@ -28,7 +29,7 @@ void Exchange::start_receives(const Round& round) {
   }
 }
 
-void Exchange::start_sends(const Round& round, const std::vector<PatchMemory>& memory) {
+void Exchange::start_sends(const Round& round, const std::vector<PatchMemory>& puts) {
   std::size_t used = 0;
   for (const Message& message : round.sends) {
     if (used + message.bytes > sent_.size()) {
@@ -36,25 +37,25 @@ void Exchange::start_sends(const Round& round, const std::vector<PatchMemory>& m
       used = 0;
     }
     const auto bytes = std::span(sent_).subspan(used, message.bytes);
-    for (const Piece& piece : message.pieces)
-      used += memory[piece.patch - first_own_patch_].pack(piece.samples, &sent_[used]);
+    for (const Piece& piece : message.pieces) used += source(piece, puts).pack(piece.samples, &sent_[used]);
     communicator_.start_send(bytes, message.rank);
   }
 }
 
 void Exchange::clear_padding(const Round& round) {
+  const Box& domain = round.extent->partition->box();
   for (const Tile& tile : round.tiles) {
-    if (header_.box.contains(tile.samples.bounds())) continue;
+    if (domain.contains(tile.samples.bounds())) continue;
     const std::size_t sample_bytes = header_.fields[tile.field].field.sample_bytes();
     for_each_block(tile, sample_bytes, [&](const Lattice& samples, std::size_t offset) {
-      if (!header_.box.contains(samples.bounds())) std::memset(&tiles_[offset], 0, samples.volume() * sample_bytes);
+      if (!domain.contains(samples.bounds())) std::memset(&tiles_[offset], 0, samples.volume() * sample_bytes);
     });
   }
 }
 
 void Exchange::deposit(const Round& round, const Piece& piece, const PatchMemory& memory) {
   const Tile& tile = round.tiles[piece.tile];
-  memory.deposit(piece.samples, tile, &tiles_[tile.offset]);
+  memory.deposit(piece.samples, tile, &(round.restructures ? boxes_ : tiles_)[tile.offset]);
 }
 
 void Exchange::deposit_received(const Round& round) {
@@ -68,18 +69,29 @@ void Exchange::deposit_received(const Round& round) {
   }
 }
 
-void Exchange::run(const std::vector<PatchMemory>& memory,
-                   const std::function<void(const Round&, std::span<std::byte>)>& take) {
-  for (const Round& round : plan_.rounds) {
+void Exchange::fill_tiles(const Round& round, const std::vector<PatchMemory>& puts, double& exchanging,
+                          double& copying) {
+  timed(exchanging, [&] {
     start_receives(round);
-    start_sends(round, memory);
-    clear_padding(round);
-    for (const Piece& piece : round.own) deposit(round, piece, memory[piece.patch - first_own_patch_]);
-    // MPI may move data only while a rank is inside it, so sends are finished before the slow write.
+    start_sends(round, puts);
+  });
+  timed(copying, [&] {
+    if (round.extent) clear_padding(round);
+    for (const Piece& piece : round.own) deposit(round, piece, source(piece, puts));
+  });
+  // MPI may move data only while a rank is inside it, so sends are finished before the slow write.
+  timed(exchanging, [&] {
     communicator_.finish_receives();
     communicator_.finish_sends();
-    deposit_received(round);
-    if (!round.tiles.empty()) take(round, tiles_);
+  });
+  timed(copying, [&] { deposit_received(round); });
+}
+
+void Exchange::run(const std::vector<PatchMemory>& puts, const Take& take, CommitTimes& seconds) {
+  for (const Round& round : plan_.rounds) {
+    fill_tiles(round, puts, round.restructures ? seconds.restructure : seconds.exchange,
+               round.restructures ? seconds.restructure : seconds.encode);
+    if (round.extent) take(round, tiles_);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <limits>
 #include <numeric>
 #include <set>
 
@@ -12,7 +13,6 @@
 #include "format/limits.hpp"
 #include "format/step_record.hpp"
 #include "idx/error.hpp"
-#include "write/plan.hpp"
 
 namespace idx {
 namespace {
@@ -20,9 +20,14 @@ namespace {
 constexpr int overview_digits = 18;
 constexpr int most_overview_waste_digits = 2;
 constexpr int usual_bits_per_block = 15;
+constexpr int least_usual_bits_per_block = 8;
+constexpr int least_partitioned_bits_per_block = 6;
 constexpr std::int64_t most_usual_block_bytes = std::int64_t{4} << 20;
 constexpr std::int64_t files_per_aggregator = 8;
 constexpr double least_file_bytes = 8 * 0x1p20;
+constexpr double least_file_stripes = 4;
+/// A partition has at least 2^4 files, so that a merge rewrites about a sixteenth of the data.
+constexpr int merged_share_digits = 4;
 constexpr double most_file_bytes = 4 * 0x1p30;
 constexpr int most_usual_slot_digits = 16;
 constexpr std::int64_t most_table_entries = std::int64_t{1} << 24;
@@ -31,29 +36,20 @@ constexpr std::int64_t least_field_room = 32;
 std::int64_t centre(const Patch& patch, int axis) { return std::midpoint(patch.box.lo[axis], patch.box.hi[axis] - 1); }
 
 /// Whether both sides of the cut have patches, and all ranks below it come before all ranks above.
-bool cut_follows_ranks(const std::vector<Patch>& patches, int axis, std::int64_t cut) {
-  int last_below = -1;
-  std::optional<int> first_above;
+bool cut_follows_ranks(const std::vector<Patch>& patches, int axis, std::int64_t cut, const Minimum& minimum) {
+  constexpr std::int64_t none = std::numeric_limits<std::int64_t>::max();
+  std::int64_t last_below = -1;
+  std::int64_t first_above = none;
   for (const Patch& patch : patches) {
     if (centre(patch, axis) < cut) {
-      last_below = std::max(last_below, patch.rank);
+      last_below = std::max<std::int64_t>(last_below, patch.rank);
     } else {
-      first_above = std::min(first_above.value_or(patch.rank), patch.rank);
+      first_above = std::min<std::int64_t>(first_above, patch.rank);
     }
   }
-  return last_below >= 0 && first_above && last_below < *first_above;
-}
-
-std::string digits_following_ranks(Index3 extent, std::vector<Patch> patches) {
-  std::string digits;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (extent[axis] == 1 || !cut_follows_ranks(patches, axis, extent[axis] / 2)) continue;
-    digits += static_cast<char>('0' + axis);
-    extent[axis] /= 2;
-    std::erase_if(patches, [&](const Patch& patch) { return centre(patch, axis) >= extent[axis]; });
-    axis = -1;
-  }
-  return digits;
+  last_below = -minimum(-last_below);
+  first_above = minimum(first_above);
+  return last_below >= 0 && first_above != none && last_below < first_above;
 }
 
 Template with_prefix(const std::string& prefix, Index3 extent) {
@@ -69,28 +65,37 @@ int choose_bits_per_block(const Header& header, const Options& options) {
       widest = std::max<std::int64_t>(widest, stored.field.sample_bytes());
     const auto affordable = static_cast<std::int64_t>(options.memory_limit / least_blocks_in_memory);
     const std::int64_t samples = std::min(most_usual_block_bytes, affordable) / widest;
-    bits = std::clamp(log2_down(std::max<std::int64_t>(samples, 1)), 8, usual_bits_per_block);
+    bits = std::clamp(log2_down(std::max<std::int64_t>(samples, 1)), least_usual_bits_per_block, usual_bits_per_block);
+    if (options.partitions > 1) {
+      const int room = header.bits.finest_level() - log2_down(options.partitions) - merged_share_digits;
+      bits = std::clamp(room, least_partitioned_bits_per_block, bits);
+    }
   }
   return std::min(bits, header.bits.finest_level());
 }
 
-std::int64_t choose_blocks_per_file(const Header& header, const Options& options, const Patches& patches, int ranks) {
-  int digits = header.bits.finest_level() - header.bits_per_block;
-  if (options.blocks_per_file > 0) return std::min(options.blocks_per_file, power_of_two(digits));
-  double sample_bytes = 0;
-  for (const int field : patches.fields())
-    sample_bytes += static_cast<double>(header.fields[field].field.sample_bytes());
+std::int64_t choose_blocks_per_file(const Header& header, const Options& options, const Job& job) {
+  const int block_digits = header.bits.finest_level() - header.bits_per_block;
+  if (options.blocks_per_file > 0) return std::min(options.blocks_per_file, power_of_two(block_digits));
+  const auto sample_bytes = static_cast<double>(job.sample_bytes(header));
   const double step_bytes = sample_bytes * static_cast<double>(header.box.volume());
-  const int aggregators = options.aggregators > 0 ? std::min(options.aggregators, ranks) : ranks;
-  const double most_files = std::min<double>(files_per_aggregator * aggregators, step_bytes / least_file_bytes);
+  const int aggregators = aggregator_count(options, job.ranks);
+  // Several files to an aggregator pay only where every rank is one: the fine files then stay off the network.
+  const double most_files =
+      std::min(static_cast<double>(aggregators == job.ranks ? files_per_aggregator * aggregators : aggregators),
+               step_bytes / std::max(least_file_bytes, least_file_stripes * static_cast<double>(job.stripe_bytes)));
   const auto files_with = [&](int slot_digits) {
     return Blocking(header.bits, header.bits_per_block + slot_digits).blocks_holding(lattice_in(header.box)).size();
   };
+  int digits = block_digits;
   while (digits > 0 && static_cast<double>(files_with(digits - 1)) <= most_files) --digits;
   const auto file_bytes = [&] {
     return std::min(step_bytes, std::ldexp(sample_bytes, header.bits_per_block + digits));
   };
   while (digits > 0 && file_bytes() > most_file_bytes) --digits;
+  if (const int cuts = choose_partitioning(header, options, job.ranks).digits; cuts > 0) {
+    digits = std::clamp(block_digits - cuts - merged_share_digits, 0, digits);
+  }
   return power_of_two(std::min(digits, most_usual_slot_digits));
 }
 
@@ -119,21 +124,32 @@ void check_field(const Field& field) {
 
 }  // namespace
 
-Template choose_template(const Index3& size, const std::vector<Patch>& patches) {
+std::string digits_following_ranks(const Index3& size, std::vector<Patch> patches, const Minimum& minimum) {
+  Index3 extent = Template::covering(size).extent();
+  std::string digits;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (extent[axis] == 1 || !cut_follows_ranks(patches, axis, extent[axis] / 2, minimum)) continue;
+    digits += static_cast<char>('0' + axis);
+    extent[axis] /= 2;
+    std::erase_if(patches, [&](const Patch& patch) { return centre(patch, axis) >= extent[axis]; });
+    axis = -1;
+  }
+  return digits;
+}
+
+Template choose_template(const Index3& size, std::string prefix) {
   const Template even = Template::covering(size);
   const int overview = std::min(overview_digits, even.finest_level());
-  std::vector<Patch> of_one_field = patches;
-  std::erase_if(of_one_field, [&](const Patch& patch) { return patch.field != patches.front().field; });
-  for (std::string prefix = digits_following_ranks(even.extent(), of_one_field); !prefix.empty(); prefix.pop_back()) {
+  for (; !prefix.empty(); prefix.pop_back()) {
     Template bits = with_prefix(prefix, even.extent());
     if (bits.level_for(even.stride(overview)) <= overview + most_overview_waste_digits) return bits;
   }
   return even;
 }
 
-void choose_layout(Header& header, const Options& options, const Patches& patches, int ranks,
+void choose_layout(Header& header, const Options& options, const Job& job, const std::string& rank_digits,
                    const std::string& folder_name) {
-  header.bits = options.bits.empty() ? choose_template(header.box.hi, patches.all()) : Template(options.bits);
+  header.bits = options.bits.empty() ? choose_template(header.box.hi, rank_digits) : Template(options.bits);
   if (!Box{{}, header.bits.extent()}.contains(header.box)) {
     throw Error(ErrorCode::invalid_argument, "the template " + header.bits.text() + " spans " +
                                                  to_string(header.bits.extent()) + ", less than the grid's " +
@@ -141,7 +157,7 @@ void choose_layout(Header& header, const Options& options, const Patches& patche
   }
   header.bits_per_block = choose_bits_per_block(header, options);
   set_own_templates(header, folder_name);
-  header.blocks_per_file = choose_blocks_per_file(header, options, patches, ranks);
+  header.blocks_per_file = choose_blocks_per_file(header, options, job);
   if (header.blocks_per_file * std::ssize(header.fields) > most_table_entries) {
     throw Error(ErrorCode::invalid_argument, "a block table would have over 2^24 entries; lower blocks_per_file");
   }

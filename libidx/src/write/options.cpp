@@ -30,6 +30,15 @@ bool set_count(T& option, std::string_view text, std::int64_t most) {
   return true;
 }
 
+bool set_power_of_two(std::int64_t& option, std::string_view text, std::int64_t most) {
+  const std::int64_t value = parse_integer(text).value_or(0);
+  return value >= 0 && (value & (value - 1)) == 0 && set_count(option, text, most);
+}
+
+bool set_switch(bool& option, std::string_view text) {
+  return set_choice(option, text, {{"on", true}, {"off", false}});
+}
+
 bool set_bytes(std::uint64_t& option, std::string_view text) {
   const auto unit_start = std::min(text.find_first_not_of("0123456789."), text.size());
   std::string unit(trim(text.substr(unit_start)));
@@ -72,21 +81,45 @@ constexpr std::array definitions{
                }},
     Definition{{"blocks_per_file", "auto, or a power of two", "Default: auto, for at most 8 files to an aggregator."},
                [](Options& options, std::string_view text) {
-                 const std::int64_t value = parse_integer(text).value_or(0);
-                 return value >= 0 && (value & (value - 1)) == 0 &&
-                        set_count(options.blocks_per_file, text, limits::blocks_per_file);
+                 return set_power_of_two(options.blocks_per_file, text, limits::blocks_per_file);
                }},
-    Definition{{"aggregators", "auto, or a positive number", "The most ranks that write files. Default: auto, all."},
+    Definition{
+        {"aggregators", "auto, or a positive number", "How many ranks write. Default: auto, up to 64, then 1 in 64."},
+        [](Options& options, std::string_view text) {
+          return set_count(options.aggregators, text, std::numeric_limits<int>::max());
+        }},
+    Definition{
+        {"placement", "localized or uniform", "Where aggregators are. Default: localized, where the samples are."},
+        [](Options& options, std::string_view text) {
+          return set_choice(options.placement, text,
+                            {{"localized", Placement::localized}, {"uniform", Placement::uniform}});
+        }},
+    Definition{
+        {"restructure", "off, default or expanded", "Regroups small patches into power-of-two boxes. Default: off."},
+        [](Options& options, std::string_view text) {
+          return set_choice(
+              options.restructure, text,
+              {{"off", Restructure::off}, {"default", Restructure::rounded}, {"expanded", Restructure::expanded}});
+        }},
+    Definition{
+        {"partitions", "auto, or a power of two", "Subdomains that write alone. Default: auto, 1 for 4096 ranks."},
+        [](Options& options, std::string_view text) {
+          return set_power_of_two(options.partitions, text, limits::partitions);
+        }},
+    Definition{{"index", "hybrid, global or local", "How partitions number their blocks. Default: hybrid."},
                [](Options& options, std::string_view text) {
-                 return set_count(options.aggregators, text, std::numeric_limits<int>::max());
+                 return set_choice(options.index, text,
+                                   {{"hybrid", PartitionIndex::hybrid},
+                                    {"global", PartitionIndex::global},
+                                    {"local", PartitionIndex::local}});
                }},
+    Definition{{"merge", "on or off", "Whether a commit merges partitions, or idx merge does later. Default: on."},
+               [](Options& options, std::string_view text) { return set_switch(options.merge, text); }},
     Definition{
         {"memory_limit", "a size such as 64MiB or 1GB", "For the writer's buffers on each rank. Default: 64MiB."},
         [](Options& options, std::string_view text) { return set_bytes(options.memory_limit, text); }},
     Definition{{"sync", "on or off", "Whether a commit waits until the step would survive a power cut. Default: on."},
-               [](Options& options, std::string_view text) {
-                 return set_choice(options.sync, text, {{"on", true}, {"off", false}});
-               }},
+               [](Options& options, std::string_view text) { return set_switch(options.sync, text); }},
 };
 
 }  // namespace

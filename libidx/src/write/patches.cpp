@@ -1,7 +1,6 @@
 #include "write/patches.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "core/text.hpp"
 #include "idx/error.hpp"
@@ -44,13 +43,21 @@ Box find_hole(Box box, const std::vector<Box>& covers) {
   return box;
 }
 
+void check_no_overlap(const Patches& patches, const Header& header) {
+  for (int one = 0; one < std::ssize(patches.all()); ++one) {
+    for (const int other : patches.holding(lattice_in(patches[one].box))) {
+      if (other == one || patches[other].field != patches[one].field) continue;
+      throw Error(ErrorCode::invalid_argument, "field " + in_quotes(header.fields[patches[one].field].field.name) +
+                                                   ": " + describe(patches[one]) + " overlaps " +
+                                                   describe(patches[other]) +
+                                                   "; put each sample once, and declare ghost cells in the layout");
+    }
+  }
+}
+
 }  // namespace
 
-Patches::Patches(std::vector<Patch> all) : all_(std::move(all)), index_(boxes_of(all_)) {
-  std::set<int> fields;
-  for (const Patch& patch : all_) fields.insert(patch.field);
-  fields_.assign(fields.begin(), fields.end());
-}
+Patches::Patches(std::vector<Patch> all) : all_(std::move(all)), index_(boxes_of(all_)) {}
 
 std::vector<int> Patches::holding(const Lattice& samples) const {
   std::vector<int> found = index_.meeting(samples.bounds());
@@ -58,30 +65,18 @@ std::vector<int> Patches::holding(const Lattice& samples) const {
   return found;
 }
 
-void check_no_overlap(const Patches& patches, int rank, const std::vector<StoredField>& fields) {
-  for (int own = 0; own < std::ssize(patches.all()); ++own) {
-    if (patches[own].rank != rank) continue;
-    for (const int other : patches.holding(lattice_in(patches[own].box))) {
-      if (other == own || patches[other].field != patches[own].field) continue;
-      throw Error(ErrorCode::invalid_argument, "field " + in_quotes(fields[patches[own].field].field.name) + ": " +
-                                                   describe(patches[own]) + " overlaps " + describe(patches[other]) +
-                                                   "; put each sample once, and declare ghost cells in the layout");
-    }
-  }
-}
-
-void check_coverage(const Patches& patches, const Box& domain, const std::vector<StoredField>& fields) {
-  if (patches.all().empty()) throw Error(ErrorCode::invalid_argument, "no rank put any samples into the step");
-  std::vector<std::int64_t> covered(fields.size());
+void check_coverage(const Patches& patches, const Box& domain, const std::vector<int>& fields, const Header& header) {
+  check_no_overlap(patches, header);
+  std::vector<std::int64_t> covered(header.fields.size());
   for (const Patch& patch : patches.all()) covered[patch.field] += patch.box.volume();
-  for (const int field : patches.fields()) {
+  for (const int field : fields) {
     if (covered[field] == domain.volume()) continue;
     std::vector<Box> covers;
     for (const Patch& patch : patches.all()) {
       if (patch.field == field) covers.push_back(patch.box);
     }
-    throw Error(ErrorCode::invalid_argument, "field " + in_quotes(fields[field].field.name) + ": no rank put the box " +
-                                                 to_string(find_hole(domain, covers)) +
+    throw Error(ErrorCode::invalid_argument, "field " + in_quotes(header.fields[field].field.name) +
+                                                 ": no rank put the box " + to_string(find_hole(domain, covers)) +
                                                  "; the patches must cover the grid");
   }
 }

@@ -40,10 +40,6 @@ Catalogue with_step(Catalogue catalogue, const StepEntry& step) {
   return catalogue;
 }
 
-void remove_if_present(Storage& storage, const std::string& path) {
-  if (storage.status(path).kind != FileKind::absent) storage.remove(path);
-}
-
 std::vector<std::int64_t> numbers_of(const std::vector<StepEntry>& steps) {
   std::vector<std::int64_t> numbers(steps.size());
   std::ranges::transform(steps, numbers.begin(), &StepEntry::number);
@@ -160,7 +156,11 @@ void Publisher::write_spare_header(Header header) {
 }
 
 void Publisher::write_header(Header header, const Catalogue& catalogue) {
-  header.steps = numbers_of(catalogue.steps);
+  // Other readers would take the missing global files of an unmerged step for zeros.
+  header.steps.emplace();
+  for (const StepEntry& step : catalogue.steps) {
+    if (step.merged) header.steps->push_back(step.number);
+  }
   const std::string text = text_within_limit(header);
   write_spare_header(header);
   if (text != header_text_) replace_file(path_, temporary_for(path_), text);
@@ -214,6 +214,14 @@ void Publisher::publish(const Header& header, const StepEntry& step) {
   } catch (const Error& error) {
     throw error.in("the step is committed, but tidying up failed");
   }
+}
+
+void Publisher::mark_merged(std::int64_t number) {
+  prepare_change();
+  StepEntry step = *find_step(catalogue_.steps, number);
+  step.merged = true;
+  write_catalogue(with_step(catalogue_, step));
+  write_header(*header_, catalogue_);
 }
 
 std::vector<std::int64_t> Publisher::remove(std::int64_t first, std::int64_t last, std::int64_t stride) {

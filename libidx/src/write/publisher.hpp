@@ -44,6 +44,8 @@ class Publisher {
   /// tries again.
   void recover() noexcept;
 
+  /// For a listed step whose record says so.
+  void mark_merged(std::int64_t number);
   std::vector<std::int64_t> remove(std::int64_t first, std::int64_t last, std::int64_t stride);
 
  private:

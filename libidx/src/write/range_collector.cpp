@@ -6,10 +6,10 @@
 
 namespace idx {
 
-RangeCollector::RangeCollector(const Header& header, int field)
+RangeCollector::RangeCollector(const Header& header, int field, const PyramidShape& shape)
     : header_(&header),
       field_(field),
-      shape_(PyramidShape::of(header.bits)),
+      shape_(shape),
       totals_(channel_count(header.fields[field].field)),
       scratch_(totals_.size()) {}
 
@@ -29,10 +29,12 @@ void RangeCollector::add_cell_part(const Lattice& part, const ConstSamples& memo
   }
 }
 
-void RangeCollector::add_block(const Lattice& samples, const std::byte* bytes) {
-  const ConstSamples memory = dense(bytes, samples.count, header_->fields[field_].field.sample_bytes());
-  const Index3 inside = intersect(samples, header_->box).count;
-  // Blocks and cells are both aligned powers of two, so a block lies within a cell or starts where one does.
+void RangeCollector::add_block(const Lattice& block, const std::byte* bytes, const Box& domain) {
+  const Lattice samples = intersect(block, domain);
+  const ConstSamples memory =
+      dense(bytes, block.count, header_->fields[field_].field.sample_bytes()).select(block, samples);
+  const Index3& inside = samples.count;
+  // Blocks, partitions and cells are aligned powers of two, so these samples lie within a cell or start where one does.
   Index3 per_cell = header_->bits.stride(shape_.cell_depth);
   for (int axis = 0; axis < 3; ++axis)
     per_cell[axis] = std::max<std::int64_t>(1, per_cell[axis] / samples.stride[axis]);
@@ -66,7 +68,7 @@ void RangeCollector::merge(std::span<const std::byte> serialized) {
   }
 }
 
-FieldRecord RangeCollector::finish(Bytes& ranges_file) const {
+std::vector<PageEntry> RangeCollector::cells() const {
   std::vector<PageEntry> cells;
   cells.reserve(cell_starts_.size());
   for (const auto& [node, start] : cell_starts_) {
@@ -74,11 +76,7 @@ FieldRecord RangeCollector::finish(Bytes& ranges_file) const {
     cells.push_back({.node = node, .channels = {ranges.begin(), ranges.end()}});
   }
   std::ranges::sort(cells, {}, &PageEntry::node);
-  return {.index = field_,
-          .field = header_->fields[field_].field,
-          .stored = {{header_->box, header_->bits.finest_level()}},
-          .channels = totals_,
-          .pyramid = append_pyramid(std::move(cells), shape_, ranges_file)};
+  return cells;
 }
 
 }  // namespace idx

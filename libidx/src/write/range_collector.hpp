@@ -6,23 +6,25 @@
 
 #include "core/scan.hpp"
 #include "format/header.hpp"
-#include "format/step_record.hpp"
+#include "format/range_pages.hpp"
 
 namespace idx {
 
-/// Builds one field's totals and pyramid cells, from blocks as they are sealed and from other ranks' collectors.
+/// Gathers one field's totals and pyramid cells, from blocks as they are sealed and from other ranks' collectors.
 class RangeCollector {
  public:
-  RangeCollector(const Header& header, int field);
+  /// The header must outlive it.
+  RangeCollector(const Header& header, int field, const PyramidShape& shape);
 
-  /// `bytes` holds the block's `samples` in row-major order. Those outside the grid do not count.
-  void add_block(const Lattice& samples, const std::byte* bytes);
+  /// `bytes` holds the samples of `block` in row-major order. Those outside `domain` do not count.
+  void add_block(const Lattice& block, const std::byte* bytes, const Box& domain);
 
   Bytes serialize() const;
   void merge(std::span<const std::byte> serialized);
 
-  /// Appends the pyramid's pages to `ranges_file`.
-  FieldRecord finish(Bytes& ranges_file) const;
+  const std::vector<Totals>& totals() const { return totals_; }
+  /// In rising order.
+  std::vector<PageEntry> cells() const;
 
  private:
   std::span<RegionRange> cell(std::uint64_t node);

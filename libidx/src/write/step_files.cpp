@@ -1,84 +1,71 @@
 #include "write/step_files.hpp"
 
 #include <exception>
-#include <optional>
 
 #include "core/bytes.hpp"
-#include "core/collectives.hpp"
+#include "core/stopwatch.hpp"
 #include "format/layout.hpp"
 #include "storage/files.hpp"
+#include "write/block_writer.hpp"
 
 namespace idx {
 namespace {
 
-void write_blocks(BlockWriter& blocks, const std::vector<PatchMemory>& memory, Exchange& exchange,
-                  Communicator& communicator) {
+/// Under the local index, the aggregator that starts a partition's first file also writes its header.
+void write_partition_headers(const Plan& plan, const Output& output, int rank) {
+  std::int64_t written = -1;
+  for (const Round& round : plan.rounds) {
+    if (!round.extent || round.extent->ranges_writer != rank || round.extent->partition->number() == written) continue;
+    written = round.extent->partition->number();
+    write_new_file(*output.storage, output.path_of(partition_prefix(written) + std::string(partition_header_name)),
+                   to_bytes(partition_header_text(*round.extent->partition)), output.sync);
+  }
+}
+
+}  // namespace
+
+void write_step_files(const Header& header, const Options& options, const Job& job, const Output& output,
+                      const std::vector<PatchMemory>& puts, Exchange& exchange, Communicator& communicator,
+                      StepRecord& record, CommitTimes& seconds) {
+  StepRanges ranges(header, job, record.partitioning, output);
+  BlockWriter blocks(header, options, output, ranges, seconds);
   // A rank whose write fails stays in the exchange, since the others still need its samples to reach the agreement.
   std::exception_ptr failure;
-  exchange.run(memory, [&](const Round& round, std::span<std::byte> tiles) {
+  const auto write_round = [&](const Round& round, std::span<std::byte> tiles) {
     try {
       if (!failure) blocks.write(round, tiles);
     } catch (...) {
       failure = std::current_exception();
     }
-  });
+  };
+  exchange.run(puts, write_round, seconds);
   all_or_none(communicator, [&] {
     if (failure) std::rethrow_exception(failure);
     blocks.finish();
-  });
-}
-
-/// Merges the aggregators' ranges into rank 0's, and returns the bytes that all have stored.
-std::uint64_t gather_ranges(BlockWriter& blocks, Communicator& communicator) {
-  Bytes own;
-  all_or_none(communicator, [&] {
-    if (communicator.rank() == 0 || blocks.stored_bytes() == 0) return;
-    append(own, blocks.stored_bytes());
-    for (const auto& [field, collector] : blocks.ranges()) {
-      const Bytes ranges = collector.serialize();
-      append(own, std::uint64_t{ranges.size()});
-      own.insert(own.end(), ranges.begin(), ranges.end());
+    if (record.partitioning.digits > 0 && record.partitioning.index == PartitionIndex::local) {
+      write_partition_headers(exchange.plan(), output, communicator.rank());
     }
   });
-  std::uint64_t stored_bytes = blocks.stored_bytes();
-  gather_in_turn(communicator, own, [&](std::span<const std::byte> bytes) {
-    stored_bytes += take<std::uint64_t>(bytes);
-    for (auto& [field, collector] : blocks.ranges()) {
-      const auto size = take<std::uint64_t>(bytes);
-      collector.merge(bytes.first(size));
-      bytes = bytes.subspan(size);
-    }
+  // Files are shared only where a number of aggregators was asked for.
+  if (options.aggregators > 0) blocks.finish_shared_files(communicator);
+
+  timed(seconds.publish, [&] {
+    record.fields = ranges.store(communicator);
+    std::array bytes{static_cast<std::int64_t>(blocks.stored_bytes() + ranges.stored_bytes()),
+                     static_cast<std::int64_t>(blocks.unmerged_bytes())};
+    communicator.reduce(bytes, Reduction::sum);
+    record.stored_bytes = bytes[0];
+    record.unmerged_bytes = bytes[1];
+    record.box = header.box;
+    record.bits = header.bits;
+    record.bits_per_block = header.bits_per_block;
+    record.blocks_per_file = header.blocks_per_file;
+    record.pyramid = ranges.shape();
+    all_or_none(communicator, [&] {
+      if (communicator.rank() != 0) return;
+      write_new_file(*output.storage, output.path_of(record_name), to_bytes(record_text(record)), output.sync);
+    });
   });
-  return stored_bytes;
-}
-
-void write_summary(const Header& header, const Staging& staging, BlockWriter& blocks, StepRecord& record, bool sync) {
-  record.box = header.box;
-  record.bits = header.bits;
-  record.bits_per_block = header.bits_per_block;
-  record.blocks_per_file = header.blocks_per_file;
-  record.pyramid = PyramidShape::of(header.bits);
-  Bytes ranges;
-  for (const auto& [field, collector] : blocks.ranges()) record.fields.push_back(collector.finish(ranges));
-  record.stored_bytes += ranges.size();
-  const std::string prefix = staging.directory + "/";
-  write_new_file(*staging.storage, prefix + std::string(ranges_name), ranges, sync);
-  write_new_file(*staging.storage, prefix + std::string(record_name), to_bytes(record_text(record)), sync);
-}
-
-}  // namespace
-
-std::uint64_t write_step_files(const Header& header, const Options& options, const Staging& staging, StepRecord record,
-                               const Patches& patches, const std::vector<PatchMemory>& memory, Exchange& exchange,
-                               Communicator& communicator) {
-  std::optional<BlockWriter> blocks;
-  all_or_none(communicator, [&] { blocks.emplace(header, options, staging, patches.fields()); });
-  write_blocks(*blocks, memory, exchange, communicator);
-  record.stored_bytes = gather_ranges(*blocks, communicator);
-  all_or_none(communicator, [&] {
-    if (communicator.rank() == 0) write_summary(header, staging, *blocks, record, options.sync);
-  });
-  return record.stored_bytes;
 }
 
 }  // namespace idx

@@ -3,15 +3,16 @@
 #include <vector>
 
 #include "format/step_record.hpp"
-#include "write/block_writer.hpp"
+#include "write/block_file.hpp"
 #include "write/exchange.hpp"
 
 namespace idx {
 
-/// Collective. Writes all of a step into its staging directory: the blocks, the range pyramid and the record.
-/// `record` comes with the step and its attributes. Returns the bytes stored, on rank 0.
-std::uint64_t write_step_files(const Header& header, const Options& options, const Staging& staging, StepRecord record,
-                               const Patches& patches, const std::vector<PatchMemory>& memory, Exchange& exchange,
-                               Communicator& communicator);
+/// Collective. Writes all of a step into its directory: the blocks, the range pyramid and the record. `record` comes
+/// with the step, its attributes and its partitioning. Afterwards it is complete on rank 0, and lacks only the
+/// fields elsewhere.
+void write_step_files(const Header& header, const Options& options, const Job& job, const Output& output,
+                      const std::vector<PatchMemory>& puts, Exchange& exchange, Communicator& communicator,
+                      StepRecord& record, CommitTimes& seconds);
 
 }  // namespace idx

@@ -6,30 +6,13 @@
 
 namespace idx {
 
-/// Cuts the files of a step into tiles, and groups those into rounds.
-class Tiling {
- public:
-  /// `fields` are the step's. A round has at most `round_bytes`, which is at least one block of any of them.
-  Tiling(const Header& header, std::vector<int> fields, std::int64_t round_bytes);
+using Rounds = std::vector<std::vector<Tile>>;
 
-  /// The first blocks of the files that hold samples of `box`, in rising order.
-  std::vector<BlockNumber> files_holding(const Box& box) const;
-  /// All samples of a file, whichever levels they are on.
-  Lattice samples(BlockNumber file) const;
+/// Groups tiles, in their order, into rounds of at most `round_bytes`.
+Rounds group_into_rounds(const std::vector<Tile>& tiles, const Header& header, std::int64_t round_bytes);
 
-  std::vector<std::vector<Tile>> rounds(BlockNumber file) const;
-
- private:
-  void add_tiles(int level, const Lattice& samples, std::vector<Tile>& tiles) const;
-
-  const Header& header_;
-  Blocking blocks_;
-  Blocking files_;
-  std::vector<int> fields_;
-  std::int64_t round_bytes_;
-  std::int64_t blocks_per_tile_;
-};
-
-std::size_t bytes_of(const Tile& tile, const Header& header);
+/// Cuts a partition's file into tiles of the job's fields, and groups those into rounds. `round_bytes` is at least
+/// one block of any of the fields.
+Rounds rounds_of_file(const Partition& partition, BlockNumber file, const Job& job, std::int64_t round_bytes);
 
 }  // namespace idx

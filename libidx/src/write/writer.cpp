@@ -62,7 +62,9 @@ void Step::put_bytes(const std::string& field, const Box& box, ScalarType type, 
   auto& [writer, step] = open_or_throw(impl_);
   if (step.mistake) return;
   try {
-    add_patch(step, writer->header(), {.box = box, .rank = writer->rank()}, field, type, bytes, layout);
+    add_patch(step, writer->header(),
+              {.box = box, .rank = writer->rank(), .source = static_cast<int>(step.patches.size())}, field, type, bytes,
+              layout);
   } catch (...) {
     step.mistake = current_error().in("field " + in_quotes(field) + ", patch " + to_string(box) + " of rank " +
                                       std::to_string(writer->rank()));

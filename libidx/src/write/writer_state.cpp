@@ -6,9 +6,12 @@
 
 #include "core/bytes.hpp"
 #include "core/collectives.hpp"
+#include "core/stopwatch.hpp"
 #include "core/text.hpp"
 #include "format/limits.hpp"
+#include "write/merge.hpp"
 #include "write/new_header.hpp"
+#include "write/patch_lists.hpp"
 #include "write/step_files.hpp"
 
 namespace idx {
@@ -35,7 +38,8 @@ Bytes description_of(const Options& options, OnExisting existing) {
   describe(bytes, options.bits);
   std::apply([&](const auto&... values) { (append(bytes, values), ...); },
              std::tie(options.codec, options.layout, options.bits_per_block, options.blocks_per_file,
-                      options.aggregators, options.memory_limit, options.sync, existing));
+                      options.aggregators, options.placement, options.restructure, options.partitions, options.index,
+                      options.merge, options.memory_limit, options.sync, existing));
   return bytes;
 }
 
@@ -53,6 +57,7 @@ void check_setup(const WriterSetup& setup) {
       .set("template", options.bits.empty() ? "auto" : options.bits)
       .set("bits_per_block", count(options.bits_per_block))
       .set("blocks_per_file", count(options.blocks_per_file))
+      .set("partitions", count(options.partitions))
       .set("aggregators", count(options.aggregators));
 }
 
@@ -92,6 +97,10 @@ void Writer::Impl::open(const WriterSetup& setup) {
     return appending ? to_bytes(header_text(*publisher_->header())) : Bytes{};
   }));
   folder_name_ = to_text(from_rank_zero(*communicator_, [&] { return to_bytes(publisher_->folder_name()); }));
+  job_.ranks = communicator_->size();
+  // Parallel file systems give their stripe size for files, and not for directories.
+  job_.stripe_bytes = static_cast<std::int64_t>(number_from_rank_zero(
+      *communicator_, [&] { return usable_stripe(storage_->status(Folder(path_, folder_name_).lock()).block_bytes); }));
   if (existing.empty()) {
     header_ = header_without_layout(setup, number_from_rank_zero(*communicator_, random_id));
     return;
@@ -149,62 +158,98 @@ void Writer::Impl::check_step(std::int64_t number, const StepSetup& setup) {
   });
 }
 
+void Writer::Impl::choose_layout_once(const std::vector<Patch>& own) {
+  if (!header_.file_template.empty()) return;
+  std::vector<Patch> of_one_field = own;
+  std::erase_if(of_one_field, [&](const Patch& patch) { return patch.field != job_.fields.front(); });
+  const std::string digits = digits_following_ranks(header_.box.hi, std::move(of_one_field),
+                                                    [&](std::int64_t value) { return communicator_->minimum(value); });
+  Header chosen = header_;
+  choose_layout(chosen, options_, job_, digits, folder_name_);
+  check_limits(chosen);
+  header_ = std::move(chosen);
+}
+
 /// Collective. Checks the patches and plans, unless they are the last step's.
 void Writer::Impl::prepare(const std::vector<Patch>& own) {
-  std::vector<Patch> all;
-  for (const Bytes& part : communicator_->all_gather(std::as_bytes(std::span(own)))) {
-    for (const Patch& patch : take_all<Patch>(part)) all.push_back(patch);
-  }
-  if (patches_ && patches_->all() == all) return;
+  if (communicator_->minimum(exchange_ && own == own_patches_ ? 1 : 0) == 1) return;
   exchange_.reset();
+  job_.fields = fields_of_step(own, *communicator_);
+  const Header before = header_;
   try {
+    choose_layout_once(own);
+    Planner planner(header_, options_, job_, rank());
+    PatchLists lists = share_patches(own, header_, job_, planner.partitioning().digits, *communicator_);
     all_or_none(*communicator_, [&] {
-      patches_.emplace(std::move(all));
-      check_no_overlap(*patches_, rank(), header_.fields);
-    });
-    check_coverage(*patches_, header_.box, header_.fields);
-    if (header_.file_template.empty()) {
-      Header chosen = header_;
-      choose_layout(chosen, options_, *patches_, communicator_->size(), folder_name_);
-      check_limits(chosen);
-      header_ = std::move(chosen);
-    }
-    all_or_none(*communicator_, [&] {
-      Plan plan = plan_write(header_, options_, *patches_, rank(), communicator_->size());
-      exchange_.emplace(header_, *patches_, std::move(plan), *communicator_);
+      for (auto& [partition, patches] : lists) planner.add_partition(partition, std::move(patches));
+      exchange_.emplace(header_, planner.finish(rank()), *communicator_);
+      own_patches_ = own;
     });
   } catch (...) {
-    patches_.reset();
+    // Faulty patches must not decide the layout.
+    header_ = before;
+    exchange_.reset();
     throw;
   }
 }
 
-CommitReport Writer::Impl::commit(const PendingStep& step) {
-  check_step(step.number, step.setup);
-  all_or_none(*communicator_, [&] {
-    if (step.mistake) throw Error(*step.mistake);
-  });
-  prepare(step.patches);
-  assign_aliases(header_);
-
-  CommitReport report{.files = exchange_->plan().files};
-  for (const int field : patches_->fields())
-    report.sample_bytes += header_.box.volume() * header_.fields[field].field.sample_bytes();
-  change_steps([&] {
-    report.generation = number_from_rank_zero(*communicator_, [&] { return publisher_->stage(step.number); });
-    const Staging staging{storage_.get(),
-                          Folder(path_, folder_name_).generation_directory(step.number, report.generation),
-                          report.generation};
-    StepRecord record;
-    record.step = {step.number, step.setup.time, report.generation};
-    record.attributes = step.setup.attributes;
-    const std::uint64_t stored =
-        write_step_files(header_, options_, staging, record, *patches_, step.memory, *exchange_, *communicator_);
-    report.stored_bytes = number_from_rank_zero(*communicator_, [&] {
-      publisher_->publish(header_, record.step);
-      return stored;
+void Writer::Impl::write_and_publish(const PendingStep& step, CommitReport& report) {
+  CommitTimes& seconds = report.seconds;
+  report.generation = number_from_rank_zero(*communicator_, [&] { return publisher_->stage(step.number); });
+  const Output output{storage_.get(), Folder(path_, folder_name_).generation_directory(step.number, report.generation),
+                      report.generation, options_.sync};
+  StepRecord record;
+  record.partitioning = choose_partitioning(header_, options_, job_.ranks);
+  record.step = {step.number, step.setup.time, report.generation, record.partitioning.digits == 0};
+  record.attributes = step.setup.attributes;
+  write_step_files(header_, options_, job_, output, step.memory, *exchange_, *communicator_, record, seconds);
+  if (!record.step.merged && options_.merge && options_.index != PartitionIndex::local) {
+    timed(seconds.merge, [&] {
+      const StepDirectory directory(*storage_, path_, header_, record.step, StepDirectory::staged);
+      record =
+          merge_step(header_, directory, output, choose_budget(header_, options_, job_).round_bytes, *communicator_);
+    });
+  }
+  timed(seconds.publish, [&] {
+    all_or_none(*communicator_, [&] {
+      if (publisher_) publisher_->publish(header_, record.step);
     });
   });
+  report.stored_bytes = record.stored_bytes;
+  report.partitions = record.partitioning.count();
+}
+
+/// Collective. Combines the ranks' figures.
+void Writer::Impl::complete(CommitReport& report) {
+  report.sample_bytes = header_.box.volume() * job_.sample_bytes(header_);
+  const PlanTotals own = totals_of(exchange_->plan(), rank());
+  std::array<std::int64_t, 4> sums{own.files, own.extents > 0 ? 1 : 0, own.messages, own.message_bytes};
+  communicator_->reduce(sums, Reduction::sum);
+  std::tie(report.files, report.aggregators, report.messages, report.message_bytes) = std::tuple_cat(sums);
+
+  CommitTimes& times = report.seconds;
+  const std::array phases{&times.plan,  &times.restructure, &times.exchange, &times.encode,
+                          &times.write, &times.merge,       &times.publish};
+  std::vector<std::int64_t> most(phases.size());
+  std::ranges::transform(phases, most.begin(), [](const double* seconds) { return std::llround(*seconds * 1e9); });
+  most.push_back(static_cast<std::int64_t>(exchange_->plan().buffer_bytes()));
+  communicator_->reduce(most, Reduction::maximum);
+  for (std::size_t i = 0; i < phases.size(); ++i) *phases[i] = static_cast<double>(most[i]) / 1e9;
+  report.buffer_bytes = most.back();
+}
+
+CommitReport Writer::Impl::commit(const PendingStep& step) {
+  CommitReport report;
+  timed(report.seconds.plan, [&] {
+    check_step(step.number, step.setup);
+    all_or_none(*communicator_, [&] {
+      if (step.mistake) throw Error(*step.mistake);
+    });
+    prepare(step.patches);
+  });
+  assign_aliases(header_);
+  change_steps([&] { write_and_publish(step, report); });
+  complete(report);
   return report;
 }
 

@@ -29,7 +29,7 @@ struct Step::Impl {
   PendingStep step;
 };
 
-/// Every member but the publisher is the same on all ranks, so all take the same branches.
+/// Whatever decides on a collective call is the same on all ranks, so all take the same branches.
 class Writer::Impl {
  public:
   Impl(const std::string& path, const WriterSetup& setup, std::shared_ptr<Communicator> communicator);
@@ -45,7 +45,10 @@ class Writer::Impl {
 
  private:
   void open(const WriterSetup& setup);
+  void choose_layout_once(const std::vector<Patch>& own);
   void prepare(const std::vector<Patch>& own);
+  void write_and_publish(const PendingStep& step, CommitReport& report);
+  void complete(CommitReport& report);
   /// Collective. Runs `change`, and afterwards, also if it throws, tells all ranks which steps there are.
   void change_steps(const std::function<void()>& change);
 
@@ -58,7 +61,8 @@ class Writer::Impl {
   Header header_;  ///< It has no file template until the first step's patches have decided the layout.
   std::vector<StepEntry> steps_;
   /// Of the latest step. They serve again while the patches stay the same.
-  std::optional<Patches> patches_;
+  std::vector<Patch> own_patches_;
+  Job job_;
   std::optional<Exchange> exchange_;
 };
 

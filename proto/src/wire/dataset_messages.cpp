@@ -39,11 +39,12 @@ v1::Step step_to_wire(const StepEntry& step) {
   message.set_number(step.number);
   if (step.time) message.set_time(*step.time);
   message.set_generation(step.generation);
+  message.set_unmerged(!step.merged);
   return message;
 }
 
 StepEntry step_from_wire(const v1::Step& message) {
-  StepEntry step{.number = message.number(), .generation = message.generation()};
+  StepEntry step{.number = message.number(), .generation = message.generation(), .merged = !message.unmerged()};
   if (message.has_time()) step.time = message.time();
   return step;
 }

@@ -50,8 +50,6 @@ HARMS = {
     "size past any block": ("zip", change(size=lambda _: 2**32 - 1), "impossible"),
     "offset in the table": ("raw", change(offset=lambda _: 48), "impossible"),
     "offset past the end": ("raw", change(offset=lambda _: 2**64 - 1), "ends before"),
-    "offset without size": ("raw", change(size=lambda _: 0), "impossible"),
-    "size without offset": ("raw", change(offset=lambda _: 0), "impossible"),
     "unknown codec": ("raw", change(flags=lambda flags: flags | 13), "codec number, 13"),
     "zip taken for raw": ("zip", change(flags=lambda flags: flags & 16), "and not 1024"),
     "flipped zip": ("zip", overwrite(b"\x55\xaa", 40), "zip data is corrupt"),
@@ -94,6 +92,13 @@ def test_one_damaged_block(visus, tmp_path, name):
     assert_damaged(path, file, np.equal(BLOCKS, 16 + slot), problem)
     # The finest level is odd x.
     assert_reads(path, "f", ARRAY[..., ::2], "--stride", "2,1,1")
+
+
+@pytest.mark.parametrize("word", ["offset", "size"])
+def test_an_entry_without_offset_or_size_is_a_missing_block(visus, tmp_path, word):
+    path = dataset_with(visus, tmp_path, "raw")
+    change(**{word: lambda _: 0})(tmp_path / FILE, 1)
+    assert "never written" in read_error(path, "f", "--missing", "error")
 
 
 @pytest.mark.parametrize("kept", [0, 17, 2 * ENTRY_BYTES + 1])

@@ -43,7 +43,7 @@ class ListedTables final : public ListedStore, private TableStore {
       const auto entries = read_entries(*opened, field, first, std::min(first + slots_at_once, slots) - 1);
       for (std::int64_t i = 0; i < std::ssize(entries); ++i) {
         const BlockEntry entry = decode_entry(entries[i]);
-        if (entry.offset != 0 || entry.size != 0) present.push_back(file + (first + i) * header_.interleave);
+        if (entry.stored()) present.push_back(file + (first + i) * header_.interleave);
       }
     }
     return present;

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace idx::cli {
+
+struct PlanArguments {
+  std::string dims;
+  std::string ranks;
+  std::string fields = "1";
+  std::string dtype = "float32";
+  std::string steps = "1";
+  std::vector<std::string> settings;
+  bool json = false;
+};
+
+void run_plan(const PlanArguments& arguments);
+
+}  // namespace idx::cli

@@ -1,0 +1,84 @@
+#include "write/job.hpp"
+
+#include <algorithm>
+
+#include "core/arithmetic.hpp"
+#include "format/block_table.hpp"
+#include "format/limits.hpp"
+#include "idx/error.hpp"
+
+namespace idx {
+namespace {
+
+/// Large enough for a parallel file system, and small enough to stay in cache until it is written.
+constexpr std::int64_t usual_round_bytes = std::int64_t{4} << 20;
+constexpr std::int64_t most_stripe_bytes = std::int64_t{16} << 20;
+constexpr int ranks_per_aggregator = 64;
+constexpr int ranks_per_partition = 4096;
+
+}  // namespace
+
+std::int64_t Job::sample_bytes(const Header& header) const {
+  std::size_t bytes = 0;
+  for (const int field : fields) bytes += header.fields[field].field.sample_bytes();
+  return static_cast<std::int64_t>(bytes);
+}
+
+std::int64_t usable_stripe(std::int64_t block_bytes) {
+  return round_up(std::clamp(block_bytes, page_bytes, most_stripe_bytes), page_bytes);
+}
+
+int aggregator_count(const Options& options, int ranks) {
+  const int usual = std::max(ranks_per_aggregator, ranks / ranks_per_aggregator);
+  return std::min(ranks, options.aggregators > 0 ? options.aggregators : usual);
+}
+
+std::int64_t count_nonempty_partitions(const Header& header, const Partitioning& partitioning) {
+  return lattice_in(header.box, header.bits.stride(partitioning.digits)).volume();
+}
+
+Partitioning choose_partitioning(const Header& header, const Options& options, int ranks) {
+  const int most = std::min(header.bits.finest_level() - header.bits_per_block, log2_down(limits::partitions));
+  Partitioning partitioning{.index = options.index};
+  if (options.partitions > 0) partitioning.digits = std::min(most, log2_down(options.partitions));
+  while (options.partitions == 0 && partitioning.digits < most &&
+         count_nonempty_partitions(header, partitioning) * ranks_per_partition < ranks) {
+    ++partitioning.digits;
+  }
+  return partitioning;
+}
+
+Budget choose_budget(const Header& header, const Options& options, const Job& job) {
+  std::size_t widest = 0;
+  for (const int field : job.fields) widest = std::max(widest, header.fields[field].field.sample_bytes());
+  Budget budget{.block_bytes = static_cast<std::int64_t>(widest) << header.bits_per_block};
+  const auto limit = static_cast<std::int64_t>(std::min<std::uint64_t>(options.memory_limit, std::uint64_t{1} << 62));
+  if (const std::int64_t least = least_blocks_in_memory * budget.block_bytes; limit < least) {
+    throw Error(ErrorCode::invalid_argument, "memory_limit=" + std::to_string(limit) +
+                                                 " is too small for these blocks; the least that works is " +
+                                                 std::to_string(least));
+  }
+  // A quarter is kept for bookkeeping. Restructuring takes what the rounds leave of the rest, and at least half.
+  const std::int64_t usable = (limit - 2 * budget.block_bytes) / 4 * 3;
+  std::int64_t most = std::min(std::max(usual_round_bytes, job.stripe_bytes),
+                               usable / (options.restructure == Restructure::off ? 3 : 6));
+  if (options.aggregators > 0) {
+    // There must be rounds enough for all who were asked to write.
+    const double step_bytes = static_cast<double>(job.sample_bytes(header)) * static_cast<double>(header.box.volume());
+    most = static_cast<std::int64_t>(
+        std::min(static_cast<double>(most), step_bytes / aggregator_count(options, job.ranks)));
+  }
+  budget.round_bytes = std::max(budget.block_bytes, most);
+  budget.box_bytes = std::max<std::int64_t>(0, usable - 3 * budget.round_bytes);
+  return budget;
+}
+
+std::int64_t table_fields(const Header& header) {
+  return std::max(header.extension->field_room, std::ssize(header.fields));
+}
+
+std::uint64_t table_room_end(const Header& header) {
+  return entry_offset(table_fields(header), 0, header.blocks_per_file);
+}
+
+}  // namespace idx

@@ -1,0 +1,195 @@
+#include "write/merge.hpp"
+
+#include <algorithm>
+
+#include "core/arithmetic.hpp"
+#include "core/bytes.hpp"
+#include "core/collectives.hpp"
+#include "read/joined_store.hpp"
+#include "read/read_job.hpp"
+#include "storage/files.hpp"
+#include "write/job.hpp"
+
+namespace idx {
+namespace {
+
+/// Writes global files from the blocks of the partitions.
+class FileMerger {
+ public:
+  FileMerger(const Header& header, const OwnFiles& files, const Output& output, std::int64_t buffer_bytes)
+      : header_(header),
+        whole_(header, {}, 0),
+        record_(*files.record),
+        store_(header, files),
+        output_(output),
+        buffer_bytes_(buffer_bytes) {}
+
+  /// Returns the bytes stored.
+  std::uint64_t write(BlockNumber first_block) {
+    const std::string path = output_.path_of(whole_.file_name(first_block));
+    remove_if_present(*output_.storage, path);
+    file_ = output_.storage->open(path, FileMode::create);
+    const std::uint64_t start = end_ = round_up(static_cast<std::int64_t>(table_room_end(header_)), page_bytes);
+    const std::vector<BlockNumber> blocks =
+        whole_.blocking().blocks_holding(intersect(whole_.file_samples(first_block), header_.box));
+    std::vector<TableEntry> entries;
+    for (const FieldRecord& field : record_.fields) {
+      // One at a time, as a fetch of several would hold more memory than was allowed.
+      for (const BlockNumber& block : blocks) {
+        store_.fetch(field.index, {&block, 1}, scratch_, [&](const FetchedBlock& fetched) {
+          if (fetched.state != FetchedBlock::State::missing) entries.push_back(add(field.index, fetched));
+        });
+      }
+    }
+    flush();
+    return end_ - start + finish_block_file(*file_, output_, header_, first_block, entries);
+  }
+
+ private:
+  /// Payloads are copied as they are. Only the blocks that were put together from several are encoded, losslessly.
+  TableEntry add(int field, const FetchedBlock& block) {
+    const StoredField& stored = header_.fields[field];
+    const Blocking& blocking = whole_.blocking();
+    if (block.state == FetchedBlock::State::damaged || !block.checked) {
+      const Box region = intersect(blocking.region(block.number), header_.box);
+      throw Error(
+          ErrorCode::damaged,
+          place_text(stored.field.name, record_.step.number, region, store_.path(field, block.number)) +
+              " cannot be merged: " + (block.problem.empty() ? "another program has rewritten it" : block.problem));
+    }
+    BlockEntry entry = block.entry;
+    std::span<const std::byte> payload = block.payload;
+    BlockEncoder encoder(codec_of(stored), stored.hz_layout ? BlockLayout::hz : BlockLayout::row_major);
+    if (payload.empty()) {
+      const bool padded = !header_.box.contains(blocking.samples(block.number).bounds());
+      payload = encoder.encode(blocking, blocking.level(block.number), padded, block.samples, entry);
+    }
+    if (std::ssize(buffer_) + std::ssize(payload) > buffer_bytes_) flush();
+    entry.offset = end_ + buffer_.size();
+    buffer_.insert(buffer_.end(), payload.begin(), payload.end());
+    return {entry_offset(field, header_.slot(block.number), header_.blocks_per_file),
+            seal_entry(entry, {output_.generation, block.number, static_cast<std::uint64_t>(field)}, payload)};
+  }
+
+  static Codec codec_of(const StoredField& stored) {
+    if (stored.compression.empty()) return Codec::none;
+    return stored.compression == "zip" ? Codec::zip : Codec::lz4;
+  }
+
+  void flush() {
+    write_fully(*file_, end_, buffer_);
+    end_ += buffer_.size();
+    buffer_.clear();
+  }
+
+  const Header& header_;
+  Partition whole_;
+  const StepRecord& record_;
+  JoinedStore store_;
+  const Output& output_;
+  std::int64_t buffer_bytes_;
+  Scratch scratch_;
+  std::unique_ptr<File> file_;
+  Bytes buffer_;
+  std::uint64_t end_ = 0;
+};
+
+/// Calls `visit` for this rank's share of the numbers 0 to P - 1. The shares lie far apart, and so on other nodes.
+template <class Visit>
+void for_own_share(const Partitioning& partitioning, const Communicator& communicator, const Visit& visit) {
+  const std::int64_t end = divide_up((communicator.rank() + 1) * partitioning.count(), communicator.size());
+  for (std::int64_t i = divide_up(communicator.rank() * partitioning.count(), communicator.size()); i < end; ++i)
+    visit(i);
+}
+
+template <class Visit>
+void for_own_partitions(const Header& header, const Partitioning& partitioning, const Communicator& communicator,
+                        const Visit& visit) {
+  for_own_share(partitioning, communicator, [&](std::int64_t p) {
+    if (!partition_box(header, partitioning.digits, p).empty()) visit(Partition(header, partitioning, p));
+  });
+}
+
+std::int64_t write_global_files(const Header& header, const OwnFiles& files, const Output& output,
+                                std::int64_t buffer_bytes, const Communicator& communicator) {
+  const Partition whole(header, {}, 0);
+  const BlockNumber blocks = BlockNumber{1} << (header.bits.finest_level() - header.bits_per_block);
+  FileMerger merger(header, files, output, buffer_bytes);
+  std::uint64_t bytes = 0;
+  for_own_share(files.record->partitioning, communicator, [&](std::int64_t file) {
+    const BlockNumber first = file * header.blocks_per_file;
+    if (first < blocks && !intersect(whole.file_samples(first), header.box).empty()) bytes += merger.write(first);
+  });
+  return static_cast<std::int64_t>(bytes);
+}
+
+/// Under the local index, a partition's other files are finished global files in all but name. Its header goes
+/// first, lest other readers take the renamed files for blocks that were never written.
+void rename_finished_files(const Partition& partition, const Output& output) {
+  Storage& storage = *output.storage;
+  remove_if_present(storage, output.path_of(partition_prefix(partition.number()) + std::string(partition_header_name)));
+  for (const BlockNumber file : partition.files_holding(partition.box())) {
+    const std::optional<BlockNumber> global = partition.global_file(file);
+    const std::string path = output.path_of(partition.file_name(file));
+    if (global && storage.status(path).kind != FileKind::absent)
+      storage.rename(path, output.path_of(partition.global_name(*global)));
+  }
+}
+
+void remove_first_files(const Partition& partition, const Output& output) {
+  for (const BlockNumber file : partition.files_holding(partition.box())) {
+    if (!partition.global_file(file)) remove_if_present(*output.storage, output.path_of(partition.file_name(file)));
+  }
+}
+
+void sync_directory(const Output& output) {
+  if (output.sync) output.storage->sync_directory(output.directory);
+}
+
+void replace_record(const StepRecord& record, const Output& output) {
+  sync_directory(output);
+  remove_if_present(*output.storage, output.path_of(next_record_name));
+  write_new_file(*output.storage, output.path_of(next_record_name), to_bytes(record_text(record)), output.sync);
+  output.storage->rename(output.path_of(next_record_name), output.path_of(record_name));
+}
+
+}  // namespace
+
+StepRecord merge_step(const Header& header, const StepDirectory& directory, const Output& output,
+                      std::int64_t buffer_bytes, Communicator& communicator) {
+  StepRecord record = parse_record(
+      to_text(from_rank_zero(communicator, [&] { return to_bytes(record_text(directory.read_record())); })));
+  check_agreement(record, header);
+  const Partitioning partitioning = record.partitioning;
+  if (!record.step.merged) {
+    std::int64_t bytes = 0;
+    all_or_none(communicator, [&] {
+      const OwnFiles files{directory, std::make_shared<StepRecord>(record), [](int /*field*/) {}};
+      bytes = write_global_files(header, files, output, buffer_bytes, communicator);
+    });
+    all_or_none(communicator, [&] {
+      if (partitioning.index != PartitionIndex::local) return;
+      for_own_partitions(header, partitioning, communicator,
+                         [&](const Partition& partition) { rename_finished_files(partition, output); });
+    });
+    communicator.reduce({&bytes, 1}, Reduction::sum);
+    record.stored_bytes += bytes - std::exchange(record.unmerged_bytes, 0);
+    record.step.merged = true;
+    all_or_none(communicator, [&] {
+      if (communicator.rank() == 0) replace_record(record, output);
+    });
+  }
+  all_or_none(communicator, [&] {
+    if (communicator.rank() == 0) sync_directory(output);
+  });
+  all_or_none(communicator, [&] {
+    for_own_partitions(header, partitioning, communicator,
+                       [&](const Partition& partition) { remove_first_files(partition, output); });
+  });
+  all_or_none(communicator, [&] {
+    if (communicator.rank() == 0) sync_directory(output);
+  });
+  return record;
+}
+
+}  // namespace idx
