@@ -178,6 +178,8 @@ void Writer::Impl::prepare(const std::vector<Patch>& own) {
   const Header before = header_;
   try {
     choose_layout_once(own);
+    // The plan keeps a copy of the header, from which the local index writes each partition's.
+    assign_aliases(header_);
     Planner planner(header_, options_, job_, rank());
     PatchLists lists = share_patches(own, header_, job_, planner.partitioning().digits, *communicator_);
     all_or_none(*communicator_, [&] {
