@@ -1,6 +1,7 @@
 #include "read/joined_store.hpp"
 
 #include <map>
+#include <utility>
 
 #include "core/strided.hpp"
 
@@ -28,8 +29,12 @@ bool JoinedStore::has(int field, BlockNumber block) {
   return stored != nullptr && is_stored(*stored, blocking_.samples(block), block == 0 ? 0 : blocking_.level(block));
 }
 
+bool JoinedStore::in_joined_file(BlockNumber block) const {
+  return block / header_.blocks_per_file >> partitioning_.digits == 0;
+}
+
 std::string JoinedStore::path(int field, BlockNumber block) const {
-  if (block >> partitioning_.digits == 0) return files_.directory.path_of("p*.bin");
+  if (in_joined_file(block)) return files_.directory.path_of("p*.bin");
   const auto [partition, number] = home_of(block);
   return store(partition)->path(field, number);
 }
@@ -77,7 +82,9 @@ void JoinedStore::fetch(int field, std::span<const BlockNumber> blocks, Scratch&
   for (const auto& [place, numbers] : batches) {
     const auto source = store(place.first);
     source->fetch(field, numbers, scratch, [&](FetchedBlock block) {
-      block.number = source->partition().identity(block.number);
+      const BlockNumber own = std::exchange(block.number, source->partition().identity(block.number));
+      if (block.state == FetchedBlock::State::damaged && in_joined_file(block.number))
+        block.problem = source->path(field, own) + ": " + block.problem;
       sink(block);
     });
   }

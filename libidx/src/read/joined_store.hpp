@@ -22,6 +22,9 @@ class JoinedStore final : public BlockStore {
   std::shared_ptr<OwnStore> store(std::int64_t partition) const;
   /// The partition that has a block of at least P, and its number there.
   std::pair<std::int64_t, BlockNumber> home_of(BlockNumber block) const;
+  /// Whether the block's global file draws on several partitions. Then path() is a pattern, and the problem of a
+  /// damaged block names the file.
+  bool in_joined_file(BlockNumber block) const;
   void fetch_mixed(int field, BlockNumber block, Scratch& scratch, const Sink& sink);
 
   const Header& header_;

@@ -56,7 +56,11 @@ class OwnStep final : public StepReader {
 
   void verify(Verification& verification) override {
     if (verification.is_mine()) verify_summaries(verification.report);
-    with_reader([&](BlockReader& reader) { reader.verify(verification); });
+    // Only the record tells which files an unmerged step should have.
+    if (!record_ && !directory_.step().merged) return;
+    // The ranks share out the work by counting, so one that a merge overtakes cannot start again. It reports that.
+    BlockStore& store = merged_ ? static_cast<BlockStore&>(*whole_) : *joined_;
+    BlockReader(*header_, store, number(), generation()).verify(verification);
   }
 
   std::uint64_t stored_bytes() override { return record()->stored_bytes; }

@@ -27,6 +27,7 @@ class StepDirectory {
   Storage& storage() const { return *storage_; }
   const std::string& header_path() const { return header_path_; }
   const StepEntry& step() const { return step_; }
+  Stage stage() const { return stage_; }
   /// Where the file normally is.
   std::string path_of(std::string_view name) const {
     return folder_.step_directory(step_.number) + "/" + std::string(name);

@@ -13,6 +13,16 @@
 namespace idx {
 namespace {
 
+void check_sound(const Header& header, const StepRecord& record, const JoinedStore& store, int field,
+                 const FetchedBlock& block) {
+  if (block.state == FetchedBlock::State::missing || (block.state == FetchedBlock::State::stored && block.checked))
+    return;
+  const Box region = intersect(header.blocking().region(block.number), header.box);
+  throw Error(ErrorCode::damaged,
+              place_text(header.fields[field].field.name, record.step.number, region, store.path(field, block.number)) +
+                  " cannot be merged: " + (block.problem.empty() ? "another program has rewritten it" : block.problem));
+}
+
 /// Writes global files from the blocks of the partitions.
 class FileMerger {
  public:
@@ -50,13 +60,7 @@ class FileMerger {
   TableEntry add(int field, const FetchedBlock& block) {
     const StoredField& stored = header_.fields[field];
     const Blocking& blocking = whole_.blocking();
-    if (block.state == FetchedBlock::State::damaged || !block.checked) {
-      const Box region = intersect(blocking.region(block.number), header_.box);
-      throw Error(
-          ErrorCode::damaged,
-          place_text(stored.field.name, record_.step.number, region, store_.path(field, block.number)) +
-              " cannot be merged: " + (block.problem.empty() ? "another program has rewritten it" : block.problem));
-    }
+    check_sound(header_, record_, store_, field, block);
     BlockEntry entry = block.entry;
     std::span<const std::byte> payload = block.payload;
     BlockEncoder encoder(codec_of(stored), stored.hz_layout ? BlockLayout::hz : BlockLayout::row_major);
@@ -123,11 +127,29 @@ std::int64_t write_global_files(const Header& header, const OwnFiles& files, con
   return static_cast<std::int64_t>(bytes);
 }
 
-/// Under the local index, a partition's other files are finished global files in all but name. Its header goes
-/// first, lest other readers take the renamed files for blocks that were never written.
+/// Other readers would show a lost or cut file as zeros, so the last block of each finished file must be sound.
+void check_finished_files(const Header& header, const OwnFiles& files, const Partition& partition) {
+  const Partition whole(header, {}, 0);
+  const int field = files.record->fields.back().index;
+  JoinedStore store(header, files);
+  Scratch scratch;
+  for (const BlockNumber file : partition.files_holding(partition.box())) {
+    const std::optional<BlockNumber> global = partition.global_file(file);
+    if (!global) continue;
+    const auto blocks = whole.blocking().blocks_holding(intersect(whole.file_samples(*global), header.box));
+    store.fetch(field, std::span(blocks).last(1), scratch,
+                [&](const FetchedBlock& block) { check_sound(header, *files.record, store, field, block); });
+  }
+}
+
+void remove_header(const Partition& partition, const Output& output) {
+  remove_if_present(*output.storage,
+                    output.path_of(partition_prefix(partition.number()) + std::string(partition_header_name)));
+}
+
+/// Under the local index, a partition's other files are finished global files in all but name.
 void rename_finished_files(const Partition& partition, const Output& output) {
   Storage& storage = *output.storage;
-  remove_if_present(storage, output.path_of(partition_prefix(partition.number()) + std::string(partition_header_name)));
   for (const BlockNumber file : partition.files_holding(partition.box())) {
     const std::optional<BlockNumber> global = partition.global_file(file);
     const std::string path = output.path_of(partition.file_name(file));
@@ -139,6 +161,15 @@ void rename_finished_files(const Partition& partition, const Output& output) {
 void remove_first_files(const Partition& partition, const Output& output) {
   for (const BlockNumber file : partition.files_holding(partition.box())) {
     if (!partition.global_file(file)) remove_if_present(*output.storage, output.path_of(partition.file_name(file)));
+  }
+}
+
+StepRecord record_to_merge(const StepDirectory& directory) {
+  try {
+    return directory.read_record();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::damaged) throw;
+    throw error.in("its record, " + directory.path_of(record_name) + ", is damaged");
   }
 }
 
@@ -158,20 +189,29 @@ void replace_record(const StepRecord& record, const Output& output) {
 StepRecord merge_step(const Header& header, const StepDirectory& directory, const Output& output,
                       std::int64_t buffer_bytes, Communicator& communicator) {
   StepRecord record = parse_record(
-      to_text(from_rank_zero(communicator, [&] { return to_bytes(record_text(directory.read_record())); })));
+      to_text(from_rank_zero(communicator, [&] { return to_bytes(record_text(record_to_merge(directory))); })));
   check_agreement(record, header);
-  const Partitioning partitioning = record.partitioning;
+  const auto on_each_partition = [&](const auto& work) {
+    all_or_none(communicator, [&] { for_own_partitions(header, record.partitioning, communicator, work); });
+  };
+  const auto sync = [&] {
+    all_or_none(communicator, [&] {
+      if (communicator.rank() == 0) sync_directory(output);
+    });
+  };
   if (!record.step.merged) {
+    const OwnFiles files{directory, std::make_shared<StepRecord>(record), [](int /*field*/) {}};
+    // A commit has only just written them.
+    if (directory.stage() == StepDirectory::committed && !record.fields.empty())
+      on_each_partition([&](const Partition& partition) { check_finished_files(header, files, partition); });
     std::int64_t bytes = 0;
-    all_or_none(communicator, [&] {
-      const OwnFiles files{directory, std::make_shared<StepRecord>(record), [](int /*field*/) {}};
-      bytes = write_global_files(header, files, output, buffer_bytes, communicator);
-    });
-    all_or_none(communicator, [&] {
-      if (partitioning.index != PartitionIndex::local) return;
-      for_own_partitions(header, partitioning, communicator,
-                         [&](const Partition& partition) { rename_finished_files(partition, output); });
-    });
+    all_or_none(communicator, [&] { bytes = write_global_files(header, files, output, buffer_bytes, communicator); });
+    if (record.partitioning.index == PartitionIndex::local) {
+      // The headers must be gone for good, lest other readers take the renamed files for blocks never written.
+      on_each_partition([&](const Partition& partition) { remove_header(partition, output); });
+      sync();
+      on_each_partition([&](const Partition& partition) { rename_finished_files(partition, output); });
+    }
     communicator.reduce({&bytes, 1}, Reduction::sum);
     record.stored_bytes += bytes - std::exchange(record.unmerged_bytes, 0);
     record.step.merged = true;
@@ -179,16 +219,9 @@ StepRecord merge_step(const Header& header, const StepDirectory& directory, cons
       if (communicator.rank() == 0) replace_record(record, output);
     });
   }
-  all_or_none(communicator, [&] {
-    if (communicator.rank() == 0) sync_directory(output);
-  });
-  all_or_none(communicator, [&] {
-    for_own_partitions(header, partitioning, communicator,
-                       [&](const Partition& partition) { remove_first_files(partition, output); });
-  });
-  all_or_none(communicator, [&] {
-    if (communicator.rank() == 0) sync_directory(output);
-  });
+  sync();
+  on_each_partition([&](const Partition& partition) { remove_first_files(partition, output); });
+  sync();
   return record;
 }
 

@@ -25,6 +25,7 @@ std::vector<std::int64_t> merge_steps(const std::string& path, Communicator& com
   })));
   const Folder folder(path, folder_name_in(header));
   std::vector<std::int64_t> merged;
+  std::optional<Error> first_damage;
   for (const StepEntry& step :
        take_all<StepEntry>(from_rank_zero(communicator, [&] { return to_bytes(publisher->catalogue().steps); }))) {
     if (step.merged) continue;
@@ -36,9 +37,14 @@ std::vector<std::int64_t> merge_steps(const std::string& path, Communicator& com
       });
       merged.push_back(step.number);
     } catch (const Error& error) {
-      if (error.code() != ErrorCode::offline) throw error.in("step " + std::to_string(step.number));
+      if (error.code() == ErrorCode::offline) continue;
+      const std::string what = "step " + std::to_string(step.number);
+      if (error.code() != ErrorCode::damaged) throw error.in(what);
+      // One damaged step must not keep all later ones from other readers.
+      if (!first_damage) first_damage = error.in(what + " stays unmerged");
     }
   }
+  if (first_damage) throw Error(*first_damage);
   return merged;
 }
 
