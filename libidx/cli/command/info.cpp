@@ -34,13 +34,18 @@ void add_geometry(const Geometry& geometry, Rows& rows) {
 void add_steps(const Survey& survey, Rows& rows) {
   const auto& steps = survey.description.steps;
   std::vector<std::int64_t> numbers;
+  std::vector<std::int64_t> unmerged;
   Range times;
   for (const StepEntry& step : steps) {
     numbers.push_back(step.number);
+    if (!step.merged) unmerged.push_back(step.number);
     if (step.time) times.include({*step.time, *step.time});
   }
   rows.push_back({"steps", steps.empty() ? "none" : std::to_string(steps.size()) + " (" + steps_text(numbers) + ")"});
   if (times.min < times.max) rows.push_back({"time", number_text(times.min) + " to " + number_text(times.max)});
+  if (!unmerged.empty()) {
+    rows.push_back({"unmerged", count_text(unmerged.size(), "step") + " (" + steps_text(unmerged) + ")"});
+  }
   if (!survey.complete()) {
     rows.push_back({"checked", count_text(survey.checks.size(), "step") + ", evenly spread; --all-steps checks all"});
   }

@@ -62,6 +62,7 @@ Json steps_json(const Survey& survey) {
     steps.push_back({{"step", step.number},
                      {"time", step.time ? number(*step.time) : Json()},
                      {"state", check != nullptr ? state_text(check->state) : "unchecked"},
+                     {"merged", step.merged},
                      {"problem", check != nullptr ? check->problem : ""},
                      {"stored_bytes", check != nullptr ? or_null(check->stored_bytes) : Json()}});
   }
