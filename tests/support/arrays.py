@@ -75,3 +75,12 @@ def damage_first_block(path):
     """Flips a byte of the first block that a binary file's table lists."""
     entries = np.frombuffer(path.read_bytes(), ">u4", count=90)[10:].reshape(8, 10)
     flip_byte(path, int(entries[entries[:, 4] > 0][0, 2]))
+
+
+def assert_visus_reads(visus, dataset, array, field="data", step=0, coarse=False):
+    opened = visus.LoadDataset(str(dataset))
+    template = info(dataset)["template"]
+    for level in range(0 if coarse else len(template) - 1, len(template)):
+        expected = at_level(array, template, level)
+        # It leaves out axes that have one sample.
+        assert_same(opened.read(field=field, time=step, max_resolution=level).squeeze(), expected.squeeze())

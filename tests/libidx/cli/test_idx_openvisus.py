@@ -1,30 +1,11 @@
 """OpenVisus, the format's reference reader, against what we write."""
 
-import importlib
-
 import numpy as np
 import pytest
-from support.arrays import SMALL_BLOCKS, TYPES, assert_same, at_level, convert, info, noise, read, strict_json
+from support.arrays import SMALL_BLOCKS, TYPES, assert_same, assert_visus_reads, convert, info, noise, read, strict_json
 from support.programs import run
 
 SHAPE = (19, 37, 50)
-
-
-@pytest.fixture(scope="module")
-def visus(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        # It makes a folder of its own when it is imported.
-        patch.setenv("VISUS_HOME", str(tmp_path_factory.mktemp("visus")))
-        yield importlib.import_module("OpenVisus")
-
-
-def assert_visus_reads(visus, dataset, array, field="data", step=0, coarse=False):
-    opened = visus.LoadDataset(str(dataset))
-    template = info(dataset)["template"]
-    for level in range(0 if coarse else len(template) - 1, len(template)):
-        expected = at_level(array, template, level)
-        # It leaves out axes that have one sample.
-        assert_same(opened.read(field=field, time=step, max_resolution=level).squeeze(), expected.squeeze())
 
 
 @pytest.mark.parametrize("codec", ["none", "lz4", "zip"])

@@ -1,10 +1,11 @@
-add_library(idx_test_history STATIC history.cpp damages.cpp)
+add_library(idx_test_history STATIC history.cpp damages.cpp disks.cpp)
 target_compile_options(idx_test_history PRIVATE -O1)
 target_link_libraries(idx_test_history PUBLIC idx_test_support PRIVATE idx_internals)
 
 idx_add_test(damage LIBRARIES idx_test_history idx_internals)
 idx_add_test(recovery LIBRARIES idx_test_history)
 idx_add_test(interruption LIBRARIES idx_test_history)
+idx_add_test(merge LIBRARIES idx_test_history idx_internals)
 idx_add_test(ownership LIBRARIES idx_test_history)
 idx_add_test(changing_run LIBRARIES idx_test_history)
 idx_add_test(find LIBRARIES idx_test_history idx_internals)

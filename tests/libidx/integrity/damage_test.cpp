@@ -18,6 +18,12 @@ bool names_a_file(const std::string& message, const Damage& damage) {
   return std::ranges::any_of(damage.files, [&](const auto& file) { return message.find(file.first) != message.npos; });
 }
 
+bool is_of_ranges(const Damage& damage) {
+  return std::ranges::all_of(damage.files, [](const auto& file) {
+    return file.first.find("/ranges") != file.first.npos || file.first.find("-ranges") != file.first.npos;
+  });
+}
+
 Box region_in(const std::string& message, char field) {
   static const std::regex place(R"(field '(.)', step 1, region (\d+),(\d+),(\d+),(\d+),(\d+),(\d+) in )");
   std::smatch match;
@@ -55,7 +61,9 @@ bool check_field(Dataset& dataset, char field, const Damage& damage) {
   require(filled == report.damaged_samples, "the report miscounts the damaged samples");
   require(filled == 0 || filled_in_region, "the region in the message is not damaged");
   const std::int64_t most_lost = small_setup().options.blocks_per_file << small_setup().options.bits_per_block;
-  require(filled <= most_lost * std::ssize(damage.files), "more was lost than the damaged files hold");
+  // Only the record tells how the blocks of an unmerged step fit together.
+  const bool lost_layout = !dataset.describe().step(1).merged && damage.name.find("record") != std::string::npos;
+  require(lost_layout || filled <= most_lost * std::ssize(damage.files), "more was lost than the damaged files hold");
   return true;
 }
 
@@ -66,13 +74,42 @@ void check_damage(const std::string& path, const Damage& damage) {
   require(read_version(dataset, 0, 'u') == sound_history()[0].version, "the other step has changed");
   if (!met) {
     // Only the ranges can be damaged without a read's noticing. A search must then do without them.
-    require(damage.name.starts_with("ranges"), "reading did not notice");
+    require(is_of_ranges(damage), "reading did not notice");
     const double largest = samples_of('v', sound_history()[1].version).back();
     require(std::get<double>(dataset.find({.field = "v", .step = 1}).matches.at(0).value) == largest, "find is wrong");
   }
   const VerifyReport report = dataset.verify(*single_process());
   require(!report.damage.empty(), "verify did not notice");
   for (const std::string& line : report.damage) require(names_a_file(line, damage), "verify blames: " + line);
+}
+
+/// The partitions' headers are for other readers, and libidx never looks at them.
+std::vector<Damage> unmerged_damages(const Scene& scene, const std::string& settings, std::size_t flip_stride) {
+  std::vector<Damage> damages = write_and_list_damages(scene, settings, flip_stride);
+  std::erase_if(damages, [](const Damage& damage) { return damage.name.find("header.idx") != std::string::npos; });
+  return damages;
+}
+
+/// A merge reads all that it rewrites, and of every other file of blocks enough to know that it is there.
+void check_merge_of_damage(const Scene& scene, const Damage& damage) {
+  const auto merge = [&] { merge_steps(scene.path, *single_process(), FaultyStorage::unsynced_storage()); };
+  const Damage undo = inflict(damage);
+  const auto error = error_of(merge);
+  const Description description = Dataset(scene.path).describe();
+  require(description.step(0).merged && description.step(2).merged, "a sound step was not merged");
+  if (!error) {
+    const bool in_rewritten_file = damage.name.starts_with("p0") && damage.name.find("-0000.bin") != std::string::npos;
+    const bool within_file = damage.name.find("flipped") != std::string::npos;
+    require(is_of_ranges(damage) || (within_file && !in_rewritten_file), "the merge did not notice");
+    return require(!Dataset(scene.path).verify(*single_process()).damage.empty(), "the merge hid the damage");
+  }
+  require(error->code() == ErrorCode::damaged && names_a_file(error->what(), damage), error->what());
+  require(!description.step(1).merged, "the damaged step counts as merged");
+  inflict(undo);
+  merge();
+  History all = sound_history();
+  all[2] = {4};
+  require(read_history(scene.path) == all, "the refused merge lost something");
 }
 
 /// Moves the first block of a file of `generation` to `offset`, and spoils the old copy.
@@ -107,6 +144,35 @@ class DamageTest : public QObject {
         inflict(undo);
       }
       IDX_COMPARE_HISTORY(scene.path, (sound_history()));
+    }
+  }
+
+  void so_is_every_damage_to_an_unmerged_step() {
+    for (const std::string& settings : unmerged_settings()) {
+      const Scene scene;
+      for (const Damage& damage : unmerged_damages(scene, settings, 101)) {
+        const Damage undo = inflict(damage);
+        const auto error = error_of([&] { check_damage(scene.path, damage); });
+        QVERIFY2(!error, error ? error->in(damage.name).in(settings).what() : "");
+        inflict(undo);
+      }
+    }
+  }
+
+  void a_merge_neither_hides_damage_nor_adds_to_it() {
+    namespace fs = std::filesystem;
+    for (const std::string& settings : unmerged_settings()) {
+      const Scene scene;
+      const Scene spare;
+      const auto damages = unmerged_damages(scene, settings, 499);
+      write_history(scene.path, small_setup(settings), {{2, {4}}});
+      fs::copy(scene.root, spare.root, fs::copy_options::recursive);
+      for (std::size_t i = 0; i < damages.size(); i += 3) {
+        const auto error = error_of([&] { check_merge_of_damage(scene, damages[i]); });
+        QVERIFY2(!error, error ? error->in(damages[i].name).in(settings).what() : "");
+        fs::remove_all(scene.root);
+        fs::copy(spare.root, scene.root, fs::copy_options::recursive | fs::copy_options::create_hard_links);
+      }
     }
   }
 

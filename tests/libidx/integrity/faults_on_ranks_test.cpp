@@ -89,6 +89,31 @@ std::int64_t fail_each_operation(Trial trial, const std::string& directory, cons
   return trial.failure.after;
 }
 
+/// Collective. False if the merge was over before the failure could strike.
+bool run_merge_trial(const std::string& settings, int victim, Failure failure, const std::string& directory,
+                     const Ranks& ranks) {
+  const std::string path = directory + "/run.idx";
+  const History history{{0, {1}}};
+  on_rank_zero(*ranks, [&] {
+    std::filesystem::remove_all(directory);
+    write_history(path, small_setup(settings), history);
+  });
+  const auto storage = std::make_shared<FaultyStorage>();
+  if (ranks->rank() == victim) storage->set_hook(std::ref(failure));
+  const auto error = error_of([&] { merge_steps(path, *ranks, storage); });
+  storage->set_hook({});
+  const bool struck = ranks->minimum(failure.struck.empty() ? 1 : 0) == 0;
+  require_same(*ranks, error ? error->what() : "");
+  require(struck == error.has_value(), error ? error->what() : "the failure went unnoticed");
+  on_rank_zero(*ranks, [&] { require(read_history(path) == history, "the failed merge changed the step"); });
+  merge_steps(path, *ranks, storage);
+  on_rank_zero(*ranks, [&] {
+    require(read_history(path) == history && Dataset(path).describe().step(0).merged, "the merge was not completed");
+    check_tidy(path);
+  });
+  return struck;
+}
+
 std::string text_of(const VerifyReport& report) {
   std::string text = std::to_string(report.blocks) + " blocks of " + std::to_string(report.stored_bytes) + " bytes";
   for (const std::string& line : report.damage) text += "\n" + line;
@@ -153,6 +178,34 @@ class FaultsOnRanksTest : public QObject {
       }
       qInfo("failed %d operations", static_cast<int>(operations.front() + operations.back()));
       return operations.front() > 0 && operations.back() > 0 ? "" : "a rank had nothing to fail";
+    }));
+  }
+
+  void so_does_each_of_partitions_and_shared_files_data() {
+    QTest::addColumn<QString>("settings");
+    QTest::newRow("merged at commit") << "partitions=2";
+    QTest::newRow("three ranks in one file") << "blocks_per_file=16 aggregators=3";
+  }
+
+  void so_does_each_of_partitions_and_shared_files() {
+    QFETCH(QString, settings);
+    const SharedDirectory directory;
+    IDX_VERIFY_NO_PROBLEM(on_ranks(rank_count, [&](const Ranks& ranks) {
+      for (const auto& [victim, crashes] : {std::pair{0, true}, std::pair{1, false}, std::pair{2, true}}) {
+        const Trial trial{settings.toStdString(), replaced_step(), victim, {.lasting = crashes}, crashes};
+        if (fail_each_operation(trial, directory / "trial", ranks) == 0) return "a rank had nothing to fail";
+      }
+      return "";
+    }));
+  }
+
+  void a_merge_that_fails_on_one_rank_fails_on_all() {
+    const SharedDirectory directory;
+    IDX_VERIFY_NO_PROBLEM(on_ranks(rank_count, [&](const Ranks& ranks) {
+      Failure failure{.lasting = true};
+      while (run_merge_trial(unmerged_settings().back(), rank_count - 1, failure, directory / "trial", ranks))
+        ++failure.after;
+      return failure.after > 0 ? "" : "the rank had nothing to fail";
     }));
   }
 

@@ -33,6 +33,11 @@ std::vector<std::string> commit_settings() { return {"codec=none"}; }
 
 std::vector<std::string> format_settings() { return {"codec=none", "codec=zip layout=hz"}; }
 
+std::vector<std::string> unmerged_settings() {
+  const std::string common = "partitions=4 merge=off bits_per_block=6 blocks_per_file=2 ";
+  return {common + "index=hybrid", common + "index=global codec=lz4", common + "index=local"};
+}
+
 WriterSetup small_setup(const std::string& settings, OnExisting existing, StoragePointer storage) {
   WriterSetup setup{.size = grid.hi,
                     .fields = {{"u"}, {"v"}},
@@ -118,7 +123,7 @@ void check_tidy(const std::string& path, const StoragePointer& storage) {
       const std::string digits = std::to_string(step.number);
       const std::string name = "time" + std::string(9 - digits.size(), '0') + digits;
       require(names.erase(name) == 1, name + " is not there");
-      numbers.push_back(step.number);
+      if (step.merged) numbers.push_back(step.number);
     }
     require(read_header(*storage, path).steps.value_or(std::vector<std::int64_t>{}) == numbers,
             "the header lists other steps than the catalogue");
@@ -130,11 +135,13 @@ void require(bool condition, const std::string& problem) {
   if (!condition) throw Error(ErrorCode::internal, problem);
 }
 
+Change replaced_step() { return commit_change("replaced step", {{0, {1}}, {1, {2}}}, 1, {9}); }
+
 std::vector<Change> all_changes() {
   const History two{{0, {1}}, {1, {2}}};
   return {commit_change("first step", {}, 1, {9}),
           commit_change("new step", two, 2, {9}),
-          commit_change("replaced step", two, 1, {9}),
+          replaced_step(),
           commit_change("added field", two, 1, {9, "uw"}),
           commit_change("replaced dataset", two, 1, {9, "uw"}, OnExisting::replace),
           {.name = "removed steps",

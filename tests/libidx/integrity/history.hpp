@@ -32,6 +32,8 @@ using StoragePointer = std::shared_ptr<Storage>;
 std::vector<std::string> commit_settings();
 /// Settings that change the stored bytes. Each is damaged in every way.
 std::vector<std::string> format_settings();
+/// Settings that leave four partitions apart, under each index.
+std::vector<std::string> unmerged_settings();
 
 /// For `grid` in several files, with the fields u and v.
 WriterSetup small_setup(const std::string& settings = "", OnExisting existing = OnExisting::append,
@@ -50,7 +52,7 @@ int read_version(Dataset& dataset, std::int64_t step, char field);
 History read_history(const std::string& path, const StoragePointer& storage = posix_storage());
 std::string to_string(const History& history);
 
-/// Throws unless the dataset has nothing but its steps in their usual places, and its header lists just those.
+/// Throws unless the dataset has nothing but its steps in their usual places, and its header lists the merged ones.
 void check_tidy(const std::string& path, const StoragePointer& storage = posix_storage());
 
 /// Throws an idx::Error unless the condition holds.
@@ -66,6 +68,8 @@ struct Change {
 };
 
 std::vector<Change> all_changes();
+/// The one to try where all would take too long: it has an old step to keep, and one to tell from the new.
+Change replaced_step();
 
 std::string read_file(const std::string& path);
 void write_file(const std::string& path, const std::string& content);

@@ -2,8 +2,7 @@
 
 #include <random>
 
-#include "history.hpp"
-#include "support/memory_storage.hpp"
+#include "disks.hpp"
 
 using namespace idx;
 using namespace idx::test;
@@ -13,37 +12,10 @@ namespace {
 constexpr const char* path = "/project/output/run.idx";
 constexpr int random_cuts = 6;
 
-using Disk = std::shared_ptr<MemoryStorage>;
-
-/// Between two of these, nothing changes for a reader or for a power cut.
-bool changes_disk(const Operation& operation) {
-  using enum Operation::Kind;
-  return operation.kind == create || operation.kind == write || operation.kind == sync ||
-         operation.kind == make_directory || operation.kind == rename || operation.kind == remove ||
-         operation.kind == sync_directory;
-}
-
 Disk disk_before(const Change& change, const std::string& settings) {
   auto disk = std::make_shared<MemoryStorage>();
   write_history(path, small_setup(settings, OnExisting::append, disk), change.before);
   return disk;
-}
-
-Disk copy_of(const Disk& disk) {
-  return disk->after_power_cut([] { return true; });
-}
-
-/// Calls `check` before each operation of `work` that changes the disk. Its errors are kept from the writer.
-void at_each_change(const Disk& disk, const std::function<void(const StoragePointer&)>& work,
-                    const std::function<void()>& check) {
-  std::optional<Error> first;
-  const auto storage = std::make_shared<FaultyStorage>(disk);
-  storage->set_hook([&](const Operation& operation) {
-    if (first || !changes_disk(operation)) return;
-    if (const auto error = error_of(check)) first = error->in("before " + operation.text());
-  });
-  work(storage);
-  if (first) throw Error(*first);
 }
 
 void apply(const Change& change, const std::string& settings, const StoragePointer& storage) {
@@ -166,6 +138,13 @@ class InterruptionTest : public QObject {
  private slots:
   void a_power_cut_leaves_a_change_whole_or_absent() { IDX_VERIFY_NO_ERROR(for_each_change(cut_power_everywhere)); }
   void so_does_one_while_tidying_up() { IDX_VERIFY_NO_ERROR(for_each_change(cut_power_during_recovery)); }
+
+  void so_does_one_in_a_commit_of_partitions() {
+    for (const char* settings : {"partitions=2", "partitions=2 index=global", "partitions=2 index=local"}) {
+      IDX_VERIFY_NO_ERROR(cut_power_everywhere(replaced_step(), settings));
+      IDX_VERIFY_NO_ERROR(read_between_writes(replaced_step(), settings));
+    }
+  }
 
   void without_syncs_a_power_cut_does_harm() {
     QVERIFY(error_of([] { cut_power_everywhere(all_changes().front(), "sync=off"); }));
