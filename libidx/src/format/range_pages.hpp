@@ -33,11 +33,6 @@ struct PyramidShape {
   /// Pages start anew at this depth, since each partition stores its own. It is at most the cells' depth.
   int partition_depth = 0;
 
-  /// Cells of 2^15 samples, 32^3 in a 3D grid, unless the partitions are smaller.
-  static PyramidShape of(const Template& bits, int partition_depth) {
-    return {.cell_depth = std::max(partition_depth, bits.finest_level() - 15), .partition_depth = partition_depth};
-  }
-
   /// The depth of the entries in the page of a node at `depth`. The top pages of the step and of a partition may
   /// span fewer digits.
   int entry_depth(int depth) const {

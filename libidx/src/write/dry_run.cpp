@@ -11,6 +11,8 @@
 namespace idx {
 namespace {
 
+/// In the list, and in its index.
+constexpr std::size_t patch_bytes = sizeof(Patch) + 2 * sizeof(Box) + sizeof(int);
 constexpr std::int64_t most_ranks = std::int64_t{1} << 24;
 
 void check_setup(const DryRunSetup& setup) {
@@ -93,7 +95,7 @@ class Tally {
     add(result_.messages_received, totals.receives);
     add(result_.bytes_sent, totals.message_bytes);
     add(result_.memory_bytes,
-        static_cast<std::int64_t>(plan.buffer_bytes() + bytes_of_plan(plan) + known_patches * sizeof(Patch)));
+        static_cast<std::int64_t>(plan.buffer_bytes() + bytes_of_plan(plan) + known_patches * patch_bytes));
   }
 
   DryRun finish(int partition_digits) {
@@ -121,7 +123,7 @@ class Tally {
     constexpr std::int64_t record_and_ranges = 2;
     if (digits == 0) return result_.files + record_and_ranges;
     const bool local = options_.index == PartitionIndex::local;
-    const bool own_ranges = PyramidShape::of(header_.bits, digits).cell_depth > digits;
+    const bool own_ranges = choose_pyramid(header_, options_, job_).cell_depth > digits;
     const std::int64_t blocks =
         options_.merge && !local ? std::ssize(Partition(header_, {}, 0).files_holding(header_.box)) : result_.files;
     return blocks + record_and_ranges + result_.partitions * ((own_ranges ? 1 : 0) + (local ? 1 : 0));

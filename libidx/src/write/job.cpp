@@ -14,7 +14,15 @@ namespace {
 constexpr std::int64_t usual_round_bytes = std::int64_t{4} << 20;
 constexpr std::int64_t most_stripe_bytes = std::int64_t{16} << 20;
 constexpr int ranks_per_aggregator = 64;
-constexpr int ranks_per_partition = 4096;
+constexpr std::int64_t ranks_per_partition = 4096;
+/// Each field of a rank is a patch, and a partition's list and plans must stay well within the memory limit.
+constexpr std::int64_t patches_per_partition = 16384;
+constexpr std::int64_t least_ranks_per_partition = 64;
+constexpr int cell_digits = 15;
+/// About what a cell takes in memory, with its copies on the way to the file.
+constexpr std::int64_t cell_bytes = 128;
+constexpr std::int64_t channel_bytes = 64;
+constexpr std::uint64_t least_range_bytes = std::uint64_t{1} << 20;
 
 }  // namespace
 
@@ -33,19 +41,39 @@ int aggregator_count(const Options& options, int ranks) {
   return std::min(ranks, options.aggregators > 0 ? options.aggregators : usual);
 }
 
-std::int64_t count_nonempty_partitions(const Header& header, const Partitioning& partitioning) {
-  return lattice_in(header.box, header.bits.stride(partitioning.digits)).volume();
+double share_of_grid(const Header& header, int digits, std::int64_t partition) {
+  return static_cast<double>(partition_box(header, digits, partition).volume()) /
+         static_cast<double>(header.box.volume());
 }
 
-Partitioning choose_partitioning(const Header& header, const Options& options, int ranks) {
+Partitioning choose_partitioning(const Header& header, const Options& options, const Job& job) {
   const int most = std::min(header.bits.finest_level() - header.bits_per_block, log2_down(limits::partitions));
   Partitioning partitioning{.index = options.index};
   if (options.partitions > 0) partitioning.digits = std::min(most, log2_down(options.partitions));
+  const auto ranks =
+      std::clamp(patches_per_partition / std::ssize(job.fields), least_ranks_per_partition, ranks_per_partition);
+  // Partition 0 is the fullest.
   while (options.partitions == 0 && partitioning.digits < most &&
-         count_nonempty_partitions(header, partitioning) * ranks_per_partition < ranks) {
+         job.ranks * share_of_grid(header, partitioning.digits, 0) > static_cast<double>(ranks)) {
     ++partitioning.digits;
   }
   return partitioning;
+}
+
+PyramidShape choose_pyramid(const Header& header, const Options& options, const Job& job) {
+  const int digits = choose_partitioning(header, options, job).digits;
+  std::int64_t bytes_per_cell = 0;
+  for (const int field : job.fields)
+    bytes_per_cell += cell_bytes + channel_bytes * channel_count(header.fields[field].field);
+  const auto most_cells =
+      static_cast<std::int64_t>(std::max(options.memory_limit / 4, least_range_bytes)) / bytes_per_cell;
+  PyramidShape shape{.cell_depth = std::max(digits, header.bits.finest_level() - cell_digits),
+                     .partition_depth = digits};
+  const Box fullest = partition_box(header, digits, 0);
+  while (shape.cell_depth > digits && lattice_in(fullest, header.bits.stride(shape.cell_depth)).volume() > most_cells) {
+    --shape.cell_depth;
+  }
+  return shape;
 }
 
 Budget choose_budget(const Header& header, const Options& options, const Job& job) {

@@ -27,8 +27,12 @@ struct Job {
 std::int64_t usable_stripe(std::int64_t block_bytes);
 
 int aggregator_count(const Options& options, int ranks);
-Partitioning choose_partitioning(const Header& header, const Options& options, int ranks);
-std::int64_t count_nonempty_partitions(const Header& header, const Partitioning& partitioning);
+Partitioning choose_partitioning(const Header& header, const Options& options, const Job& job);
+/// The part of all samples that a partition has.
+double share_of_grid(const Header& header, int digits, std::int64_t partition);
+
+/// Cells of 32^3 samples, or larger ones where a partition's would not fit the memory limit.
+PyramidShape choose_pyramid(const Header& header, const Options& options, const Job& job);
 
 /// How a rank divides its memory limit.
 struct Budget {

@@ -36,7 +36,9 @@ constexpr std::int64_t least_field_room = 32;
 std::int64_t centre(const Patch& patch, int axis) { return std::midpoint(patch.box.lo[axis], patch.box.hi[axis] - 1); }
 
 /// Whether both sides of the cut have patches, and all ranks below it come before all ranks above.
-bool cut_follows_ranks(const std::vector<Patch>& patches, int axis, std::int64_t cut, const Minimum& minimum) {
+/// A sliver above the cut, as on a grid of 2^n + 1 nodes, is nobody's and so disturbs no order.
+bool cut_follows_ranks(const std::vector<Patch>& patches, int axis, std::int64_t cut, bool sliver,
+                       const Minimum& minimum) {
   constexpr std::int64_t none = std::numeric_limits<std::int64_t>::max();
   std::int64_t last_below = -1;
   std::int64_t first_above = none;
@@ -49,12 +51,20 @@ bool cut_follows_ranks(const std::vector<Patch>& patches, int axis, std::int64_t
   }
   last_below = -minimum(-last_below);
   first_above = minimum(first_above);
-  return last_below >= 0 && first_above != none && last_below < first_above;
+  return last_below >= 0 && (sliver || first_above != none) && last_below < first_above;
 }
 
 Template with_prefix(const std::string& prefix, Index3 extent) {
   for (const char digit : prefix) extent[digit - '0'] /= 2;
-  return Template("V" + prefix + Template::covering(extent).text().substr(1));
+  std::string rest = Template::covering(extent).text().substr(1);
+  // PIDX interleaves z, y, x. That is slower between blocks, but within a single one nothing speaks against it.
+  if (std::ssize(prefix + rest) <= usual_bits_per_block) {
+    for (auto turn = rest.begin(), end = turn; turn != rest.end(); turn = end) {
+      for (++end; end != rest.end() && *end > *std::prev(end);) ++end;
+      std::reverse(turn, end);
+    }
+  }
+  return Template("V" + prefix + rest);
 }
 
 int choose_bits_per_block(const Header& header, const Options& options) {
@@ -93,7 +103,7 @@ std::int64_t choose_blocks_per_file(const Header& header, const Options& options
     return std::min(step_bytes, std::ldexp(sample_bytes, header.bits_per_block + digits));
   };
   while (digits > 0 && file_bytes() > most_file_bytes) --digits;
-  if (const int cuts = choose_partitioning(header, options, job.ranks).digits; cuts > 0) {
+  if (const int cuts = choose_partitioning(header, options, job).digits; cuts > 0) {
     digits = std::clamp(block_digits - cuts - merged_share_digits, 0, digits);
   }
   return power_of_two(std::min(digits, most_usual_slot_digits));
@@ -128,7 +138,8 @@ std::string digits_following_ranks(const Index3& size, std::vector<Patch> patche
   Index3 extent = Template::covering(size).extent();
   std::string digits;
   for (int axis = 0; axis < 3; ++axis) {
-    if (extent[axis] == 1 || !cut_follows_ranks(patches, axis, extent[axis] / 2, minimum)) continue;
+    const std::int64_t cut = extent[axis] / 2;
+    if (cut == 0 || !cut_follows_ranks(patches, axis, cut, size[axis] - cut <= cut / 64, minimum)) continue;
     digits += static_cast<char>('0' + axis);
     extent[axis] /= 2;
     std::erase_if(patches, [&](const Patch& patch) { return centre(patch, axis) >= extent[axis]; });

@@ -101,11 +101,11 @@ constexpr std::array definitions{
               options.restructure, text,
               {{"off", Restructure::off}, {"default", Restructure::rounded}, {"expanded", Restructure::expanded}});
         }},
-    Definition{
-        {"partitions", "auto, or a power of two", "Subdomains that write alone. Default: auto, 1 for 4096 ranks."},
-        [](Options& options, std::string_view text) {
-          return set_power_of_two(options.partitions, text, limits::partitions);
-        }},
+    Definition{{"partitions", "auto, or a power of two",
+                "Subdomains that write alone. Default: auto, by the size of the job."},
+               [](Options& options, std::string_view text) {
+                 return set_power_of_two(options.partitions, text, limits::partitions);
+               }},
     Definition{{"index", "hybrid, global or local", "How partitions number their blocks. Default: hybrid."},
                [](Options& options, std::string_view text) {
                  return set_choice(options.index, text,

@@ -14,6 +14,7 @@ namespace idx {
 namespace {
 
 constexpr std::int64_t restructuring_turn = -1;
+constexpr std::int64_t least_extent_bytes = std::int64_t{8} << 20;
 
 std::size_t total_bytes(const std::vector<Message>& messages) {
   std::size_t bytes = 0;
@@ -72,6 +73,14 @@ std::vector<Part> cut_file(BlockNumber file, const Rounds& rounds, int count, co
   return parts;
 }
 
+/// Unless a number of aggregators was asked for, files are shared only where they are far too few for the job, as in
+/// a dataset that a smaller one created.
+std::int64_t unasked_sharers(const Partition& partition, const Job& job, std::int64_t aggregators) {
+  const std::int64_t useful =
+      std::min(aggregators, partition.box().volume() / (least_extent_bytes / job.sample_bytes(partition.header()) + 1));
+  return useful >= 4 * std::ssize(partition.files_holding(partition.box())) ? useful : 0;
+}
+
 /// Cuts all files of a partition, for `aggregators` in all.
 std::pair<std::vector<Part>, std::vector<Share>> cut_files(const Partition& partition, const Job& job,
                                                            std::int64_t round_bytes, std::int64_t aggregators) {
@@ -120,18 +129,22 @@ Planner::Planner(const Header& header, const Options& options, const Job& job, s
       options_(options),
       job_(job),
       rank_(rank),
-      partitioning_(choose_partitioning(header, options, job.ranks)),
+      partitioning_(choose_partitioning(header, options, job)),
       budget_(choose_budget(header, options, job)) {}
 
 void Planner::add_round(RoundKey key, int receiver, const std::vector<Tile>& tiles, const Patches& patches,
                         const std::shared_ptr<const Extent>& extent) {
   std::map<int, Message> by_sender;
   std::vector<int> holders;
+  const auto field_of = [&](int index) { return patches[index].field; };
   for (int i = 0; i < std::ssize(tiles); ++i) {
-    if (i == 0 || tiles[i].samples != tiles[i - 1].samples) holders = patches.holding(tiles[i].samples);
-    for (const int index : holders) {
+    if (i == 0 || tiles[i].samples != tiles[i - 1].samples) {
+      holders = patches.holding(tiles[i].samples);
+      std::ranges::stable_sort(holders, {}, field_of);
+    }
+    for (const int index : std::ranges::equal_range(holders, tiles[i].field, {}, field_of)) {
       const Patch& patch = patches[index];
-      if (patch.field != tiles[i].field || (!plans_for(receiver) && !plans_for(patch.rank))) continue;
+      if (!plans_for(receiver) && !plans_for(patch.rank)) continue;
       Message& message = by_sender[patch.rank];
       message.pieces.push_back({.source = patch.source, .tile = i, .samples = intersect(tiles[i].samples, patch.box)});
       message.bytes += message.pieces.back().samples.volume() * header_.fields[patch.field].field.sample_bytes();
@@ -169,14 +182,16 @@ std::vector<Extent> Planner::add_partition(std::int64_t number, std::vector<Patc
   std::vector<int> ranks = ranks_of(list, /*only_at_home=*/true);
   const std::int64_t turn = ranks.empty() ? 1 + number : 0;
   if (ranks.empty()) ranks = ranks_of(list, /*only_at_home=*/false);
+  const double share = share_of_grid(header_, partitioning_.digits, number);
   const int all = aggregator_count(options_, job_.ranks);
-  const std::int64_t fair = all == job_.ranks ? all : all / count_nonempty_partitions(header_, partitioning_);
+  const std::int64_t fair = all == job_.ranks ? all : static_cast<std::int64_t>(all * share);
   const std::int64_t count = std::clamp<std::int64_t>(fair, 1, std::ssize(ranks));
 
   const auto partition = std::make_shared<const Partition>(header_, partitioning_, number);
   Patches patches(std::move(list));
   if (options_.restructure != Restructure::off) patches = restructure(patches, partition->box());
-  const auto [parts, shares] = cut_files(*partition, job_, budget_.round_bytes, options_.aggregators > 0 ? count : 0);
+  const auto [parts, shares] = cut_files(*partition, job_, budget_.round_bytes,
+                                         options_.aggregators > 0 ? count : unasked_sharers(*partition, job_, count));
   const std::vector<int> aggregators = place_aggregators(shares, patches, ranks, count, options_.placement);
 
   std::set<BlockNumber> fed;

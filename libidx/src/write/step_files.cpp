@@ -27,7 +27,7 @@ void write_partition_headers(const Plan& plan, const Output& output, int rank) {
 void write_step_files(const Header& header, const Options& options, const Job& job, const Output& output,
                       const std::vector<PatchMemory>& puts, Exchange& exchange, Communicator& communicator,
                       StepRecord& record, CommitTimes& seconds) {
-  StepRanges ranges(header, job, record.partitioning, output);
+  StepRanges ranges(header, job, choose_pyramid(header, options, job), output);
   BlockWriter blocks(header, options, output, ranges, seconds);
   // A rank whose write fails stays in the exchange, since the others still need its samples to reach the agreement.
   std::exception_ptr failure;
@@ -46,8 +46,7 @@ void write_step_files(const Header& header, const Options& options, const Job& j
       write_partition_headers(exchange.plan(), output, communicator.rank());
     }
   });
-  // Files are shared only where a number of aggregators was asked for.
-  if (options.aggregators > 0) blocks.finish_shared_files(communicator);
+  blocks.finish_shared_files(communicator);
 
   timed(seconds.publish, [&] {
     record.fields = ranges.store(communicator);

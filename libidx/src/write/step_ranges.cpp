@@ -9,8 +9,8 @@
 
 namespace idx {
 
-StepRanges::StepRanges(const Header& header, const Job& job, const Partitioning& partitioning, const Output& output)
-    : header_(header), job_(job), output_(output), shape_(PyramidShape::of(header.bits, partitioning.digits)) {}
+StepRanges::StepRanges(const Header& header, const Job& job, const PyramidShape& shape, const Output& output)
+    : header_(header), job_(job), output_(output), shape_(shape) {}
 
 StepRanges::Collectors& StepRanges::collectors_of(std::int64_t partition) {
   const auto [entry, is_new] = partitions_.try_emplace(partition);

@@ -16,7 +16,7 @@ namespace idx {
 class StepRanges {
  public:
   /// The arguments must outlive it.
-  StepRanges(const Header& header, const Job& job, const Partitioning& partitioning, const Output& output);
+  StepRanges(const Header& header, const Job& job, const PyramidShape& shape, const Output& output);
 
   const PyramidShape& shape() const { return shape_; }
   RangeCollector& collector(const Extent& extent, int field);

@@ -135,6 +135,8 @@ void Writer::Impl::add_field(const Field& field) {
   declare_field(grown.fields, field, options_);
   check_limits(grown);
   header_ = std::move(grown);
+  // The plan holds copies of the header.
+  exchange_.reset();
 }
 
 void Writer::Impl::check_step(std::int64_t number, const StepSetup& setup) {
@@ -201,7 +203,7 @@ void Writer::Impl::write_and_publish(const PendingStep& step, CommitReport& repo
   const Output output{storage_.get(), Folder(path_, folder_name_).generation_directory(step.number, report.generation),
                       report.generation, options_.sync};
   StepRecord record;
-  record.partitioning = choose_partitioning(header_, options_, job_.ranks);
+  record.partitioning = choose_partitioning(header_, options_, job_);
   record.step = {step.number, step.setup.time, report.generation, record.partitioning.digits == 0};
   record.attributes = step.setup.attributes;
   write_step_files(header_, options_, job_, output, step.memory, *exchange_, *communicator_, record, seconds);
@@ -249,7 +251,6 @@ CommitReport Writer::Impl::commit(const PendingStep& step) {
     });
     prepare(step.patches);
   });
-  assign_aliases(header_);
   change_steps([&] { write_and_publish(step, report); });
   complete(report);
   return report;

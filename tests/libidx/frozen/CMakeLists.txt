@@ -1,0 +1,1 @@
+idx_add_pytest(frozen)
