@@ -1,8 +1,10 @@
 """Runs the benchmarks one at a time, and prints a table. Start it through ./run bench. Exits 1 if a target is missed."""
 
+import os
 import statistics
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 
@@ -28,6 +30,20 @@ def row(measure, seconds, baseline, most_ratio=None, most_ms=None):
     return met
 
 
+def limit(measure, value, most, unit):
+    print(f"{measure:<52}{f'{value:.3g} {unit}':<64}{most} {unit}{'' if value <= most else '  MISSED'}", flush=True)
+    return value <= most
+
+
+def cost_of(*command):
+    """The seconds and the peak bytes of one process."""
+    start = time.monotonic()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, command
+    return time.monotonic() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
 def main():
     directory = Path(sys.argv[2] if len(sys.argv) > 2 else sys.argv[1])
     programs = Path(sys.argv[1]).parent / "tests" / "bin"
@@ -36,12 +52,19 @@ def main():
     print(f"{'Measure':<52}{'libidx':<28}{'Baseline':<28}{'Ratio':<8}Target")
 
     met = []
+    memory = []
     for axis, name in ((2, "z"), (0, "x")):
         found = times("mpiexec", "-n", 2, programs / "write_bench", directory, 512, axis, "sync=off")
         met.append(row(f"Write 512^3, 2 ranks cut in {name}, against pwrite", found["libidx"], found["raw"], 2.5))
+        memory.append(found["memory"][0])
     found = times(programs / "open_bench", directory)
     met.append(row("Open 65536^3, against 64^3", found["huge"], found["small"], 1.5))
     met.append(row("Open 10,000 steps, against 1", found["long"], found["small"], most_ms=100))
+    print()
+    met.append(limit("The writer's peak memory on a rank", max(memory) / 2**20, 64, "MiB"))
+    seconds, memory_bytes = cost_of("idx", "plan", "--dims", "4096,3072,2048", "--ranks", "128,96,64")
+    met.append(limit("Time to plan 786,432 ranks", seconds, 60, "s"))
+    met.append(limit("Memory to plan them", memory_bytes / 2**20, 2048, "MiB"))
     return 0 if all(met) else 1
 
 

@@ -1,9 +1,11 @@
 // write_bench DIRECTORY EDGE AXIS [KEY=VALUE]...
 //
 // Times one float32 step of EDGE^3 samples, cut along AXIS among the ranks, against a plain pwrite of the same bytes
-// into a file for each rank. libidx's time includes opening and closing a new dataset.
+// into a file for each rank. libidx's time includes opening and closing a new dataset. The line "memory"
+// gives how many bytes any rank's peak resident memory grew by.
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
@@ -37,6 +39,16 @@ std::vector<float> make_field(const idx::Box& box) {
     }
   }
   return values;
+}
+
+std::int64_t peak_memory_bytes() {
+  rusage usage{};
+  ::getrusage(RUSAGE_SELF, &usage);
+#ifdef __APPLE__
+  return usage.ru_maxrss;
+#else
+  return usage.ru_maxrss * 1024;
+#endif
 }
 
 void write_raw(const std::string& path, std::span<const std::byte> bytes, bool sync) {
@@ -83,7 +95,10 @@ void run(const std::vector<std::string>& arguments) {
   };
   std::vector<idx::bench::Contestant> contestants{{"raw", [&] { return timed(raw); }},
                                                   {"libidx", [&] { return timed(libidx); }}};
+  const std::int64_t memory_before = peak_memory_bytes();
   idx::bench::race(contestants, turns);
+  const std::int64_t memory = -ranks->minimum(memory_before - peak_memory_bytes());
+  contestants.push_back({"memory", {}, {static_cast<double>(memory)}});
 
   timed(libidx);
   std::vector<float> found(values.size());
