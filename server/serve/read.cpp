@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "data/tiling.hpp"
+#include "idx/reports.hpp"
 #include "limits.hpp"
 #include "serve/call.hpp"
 #include "wire/messages.hpp"
@@ -31,23 +32,6 @@ Job pieces_of(const Description& description, const v1::ReadRequest& message) {
           }};
 }
 
-/// A warning names its kind, and after a comma an example. One of each kind is enough.
-std::string kind_of(const std::string& warning) { return warning.substr(0, warning.find(',')); }
-
-void add_piece(ReadReport& whole, const ReadReport& piece, std::int64_t step) {
-  if (whole.generation != 0 && whole.generation != piece.generation) {
-    throw Error(ErrorCode::stale, "step " + std::to_string(step) + " was replaced meanwhile; read it again");
-  }
-  whole.generation = piece.generation;
-  whole.filled_samples += piece.filled_samples;
-  whole.coarser_samples += piece.coarser_samples;
-  whole.damaged_samples += piece.damaged_samples;
-  whole.stored_bytes += piece.stored_bytes;
-  for (const std::string& warning : piece.warnings) {
-    if (std::ranges::count(whole.warnings, kind_of(warning), kind_of) == 0) whole.warnings.push_back(warning);
-  }
-}
-
 void check(const Description& description, const v1::ReadRequest& message) {
   const ReadRequest request = wire::from_wire(message);
   if (request.generation != 0 && std::ranges::count(description.steps, request.step, &StepEntry::number) == 0) {
@@ -75,7 +59,7 @@ void answer_read(const Call& call, const v1::ReadRequest& message, const Respond
   while (const auto bytes = flow.next(call.abandoned)) {
     work::Result result = results.unpack(*bytes);
     if (result.has_error()) throw wire::from_wire(result.error());
-    add_piece(report, wire::from_wire(result.piece().report()), message.step());
+    add_report(report, wire::from_wire(result.piece().report()));
     for (v1::Chunk& chunk : *result.mutable_piece()->mutable_chunks()) {
       *response.mutable_chunk() = std::move(chunk);
       respond(response);

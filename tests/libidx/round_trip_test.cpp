@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cstring>
-#include <random>
 
 #include "idx/dataset.hpp"
 #include "read/table_store.hpp"
 #include "support/checks.hpp"
 #include "support/datasets.hpp"
+#include "support/dice.hpp"
 #include "support/faulty_storage.hpp"
 #include "support/ranks.hpp"
 
@@ -30,18 +30,6 @@ struct Case {
   bool same_patches_for_all_fields = true;
   unsigned seed = 1;
   int steps = 3;
-};
-
-class Dice {
- public:
-  explicit Dice(unsigned seed) : engine_(seed) {}
-  std::int64_t between(std::int64_t least, std::int64_t most) {
-    return least + static_cast<std::int64_t>(engine_() % static_cast<std::uint64_t>(most - least + 1));
-  }
-  bool coin() { return between(0, 1) == 1; }
-
- private:
-  std::mt19937_64 engine_;
 };
 
 std::vector<Box> cut_up(const Index3& size, int count, Dice& dice) {

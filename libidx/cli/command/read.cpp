@@ -10,6 +10,7 @@
 #include "command/pending_file.hpp"
 #include "command/pieces.hpp"
 #include "command/program.hpp"
+#include "idx/reports.hpp"
 
 namespace idx::command {
 namespace {
@@ -49,30 +50,23 @@ Lattice samples_of(const Description& description, const ReadArguments& argument
   return lattice_in(box, arguments.level ? description.bits.stride(*arguments.level) : arguments.stride);
 }
 
-/// A warning names a kind of sample and, after a comma, an example, which differs from piece to piece.
-void add_if_new_kind(std::vector<std::string>& warnings, const std::string& warning) {
-  const auto kind = [](const std::string& text) { return text.substr(0, text.find(',')); };
-  if (std::ranges::count(warnings, kind(warning), kind) == 0) warnings.push_back(warning);
-}
-
 /// Returns the warnings.
 std::vector<std::string> copy_samples(Source& source, ReadRequest request, std::size_t sample_bytes,
                                       std::uint64_t memory_limit, PendingFile& file, std::uint64_t file_offset) {
   const Lattice whole = request.samples;
   const Index3 shape = piece_shape(whole.count, static_cast<std::int64_t>(memory_limit / sample_bytes));
   std::vector<std::byte> buffer(Box{{}, shape}.volume() * sample_bytes);
-  std::vector<std::string> warnings;
+  ReadReport total;
   for_each_piece(whole, shape, [&](const Box& piece) {
     request.samples = part_of(whole, piece);
     const auto bytes = std::span(buffer).first(piece.volume() * sample_bytes);
-    const ReadReport report = source.read(request, bytes);
-    request.generation = report.generation;
-    for (const std::string& warning : report.warnings) add_if_new_kind(warnings, warning);
+    add_report(total, source.read(request, bytes));
+    request.generation = total.generation;
     for_each_run(whole.count, piece, [&](std::int64_t in_whole, std::int64_t in_piece, std::int64_t length) {
       file.write(file_offset + in_whole * sample_bytes, bytes.subspan(in_piece * sample_bytes, length * sample_bytes));
     });
   });
-  return warnings;
+  return total.warnings;
 }
 
 }  // namespace

@@ -1,7 +1,10 @@
 #include "read/read_job.hpp"
 
+#include <algorithm>
+
 #include "core/text.hpp"
 #include "idx/error.hpp"
+#include "idx/reports.hpp"
 
 namespace idx {
 namespace {
@@ -9,6 +12,9 @@ namespace {
 void mark(const Target& target, std::byte value) {
   if (target.gaps.data != nullptr) copy_samples({&value, {}}, target.gaps, target.samples.count, 1);
 }
+
+/// A warning says what happened, and after a comma gives an example of where.
+std::string_view kind_of(std::string_view warning) { return warning.substr(0, warning.find(',')); }
 
 }  // namespace
 
@@ -78,6 +84,20 @@ ReadReport ReadJob::report() const {
   add_warning(coarser_, "samples that were never written were given coarser samples' values");
   report.warnings.insert(report.warnings.end(), warnings_.begin(), warnings_.end());
   return report;
+}
+
+void add_report(ReadReport& total, const ReadReport& piece) {
+  if (total.generation == 0) total.generation = piece.generation;
+  if (piece.generation != 0 && piece.generation != total.generation) {
+    throw Error(ErrorCode::stale, "the step was replaced while it was being read; read it again");
+  }
+  total.filled_samples += piece.filled_samples;
+  total.coarser_samples += piece.coarser_samples;
+  total.damaged_samples += piece.damaged_samples;
+  total.stored_bytes += piece.stored_bytes;
+  for (const std::string& warning : piece.warnings) {
+    if (std::ranges::count(total.warnings, kind_of(warning), kind_of) == 0) total.warnings.push_back(warning);
+  }
 }
 
 std::string place_text(const std::string& field, std::int64_t step, const Box& region, const std::string& path) {

@@ -148,7 +148,10 @@ void Writer::Impl::check_step(std::int64_t number, const StepSetup& setup) {
     }
     if (setup.time && !std::isfinite(*setup.time))
       throw Error(ErrorCode::invalid_argument, "the step's time is not finite");
-    for (const auto& [name, value] : setup.attributes) check_utf8(name + " " + value);
+    for (const auto& [name, value] : setup.attributes) {
+      check_utf8(name);
+      check_utf8(value);
+    }
     const bool exists = find_step(steps_, number) != nullptr;
     if (exists && !setup.overwrite) {
       throw Error(ErrorCode::already_exists, path_ + " has step " + std::to_string(number) +

@@ -4,9 +4,9 @@
 #include <filesystem>
 
 #include "arrays.hpp"
-#include "dice.hpp"
 #include "support/checks.hpp"
 #include "support/datasets.hpp"
+#include "support/dice.hpp"
 #include "support/faulty_storage.hpp"
 #include "support/ranks.hpp"
 

@@ -7,11 +7,11 @@
 
 #include "arrays.hpp"
 #include "core/bytes.hpp"
-#include "dice.hpp"
 #include "example.hpp"
 #include "format/block_table.hpp"
 #include "support/checks.hpp"
 #include "support/datasets.hpp"
+#include "support/dice.hpp"
 #include "support/faulty_storage.hpp"
 #include "support/ranks.hpp"
 

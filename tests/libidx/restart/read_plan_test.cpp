@@ -6,9 +6,9 @@
 #include <set>
 #include <utility>
 
-#include "dice.hpp"
 #include "read/parallel/plan.hpp"
 #include "support/checks.hpp"
+#include "support/dice.hpp"
 
 using namespace idx;
 using namespace idx::reading;
