@@ -1,4 +1,4 @@
-"""Runs the benchmarks one at a time, and prints a table. Start it through ./run bench. Exits 1 if a target is missed."""
+"""Runs the benchmarks for ./run bench, one at a time, and prints a table. Exits 1 if a target is missed."""
 
 import os
 import statistics

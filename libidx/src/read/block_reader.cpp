@@ -66,7 +66,7 @@ std::vector<std::span<const BlockNumber>> BlockReader::batches(std::vector<Block
            header_.slot(blocks[end]) - header_.slot(blocks[first]) < most_batch_slots) {
       ++end;
     }
-    result.push_back(std::span(blocks).subspan(first, end - first));
+    result.emplace_back(std::span(blocks).subspan(first, end - first));
   }
   return result;
 }

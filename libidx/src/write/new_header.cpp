@@ -149,7 +149,7 @@ std::string digits_following_ranks(const Index3& size, std::vector<Patch> patche
 }
 
 Template choose_template(const Index3& size, std::string prefix) {
-  const Template even = Template::covering(size);
+  Template even = Template::covering(size);
   const int overview = std::min(overview_digits, even.finest_level());
   for (; !prefix.empty(); prefix.pop_back()) {
     Template bits = with_prefix(prefix, even.extent());
