@@ -14,6 +14,7 @@ add_library(idx SHARED
   src/core/error.cpp
   src/core/field.cpp
   src/core/geometry.cpp
+  src/core/hot_buffer.cpp
   src/core/parallel.cpp
   src/core/scan.cpp
   src/core/strided.cpp

@@ -18,13 +18,13 @@ Exchange::Exchange(const Header& header, Plan plan, Communicator& communicator)
       received_(plan_.receive_bytes),
       sent_(plan_.send_bytes) {
   for (const Tile& box : plan_.boxes)
-    box_memory_.emplace_back(header.fields[box.field].field, box.samples, &boxes_[box.offset]);
+    box_memory_.emplace_back(header.fields[box.field].field, box.samples, &boxes_.bytes()[box.offset]);
 }
 
 void Exchange::start_receives(const Round& round) {
   std::size_t used = 0;
   for (const Message& message : round.receives) {
-    communicator_.start_receive(std::span(received_).subspan(used, message.bytes), message.rank);
+    communicator_.start_receive(received_.bytes().subspan(used, message.bytes), message.rank);
     used += message.bytes;
   }
 }
@@ -32,12 +32,12 @@ void Exchange::start_receives(const Round& round) {
 void Exchange::start_sends(const Round& round, const std::vector<PatchMemory>& puts) {
   std::size_t used = 0;
   for (const Message& message : round.sends) {
-    if (used + message.bytes > sent_.size()) {
+    if (used + message.bytes > sent_.bytes().size()) {
       communicator_.finish_sends();
       used = 0;
     }
-    const auto bytes = std::span(sent_).subspan(used, message.bytes);
-    for (const Piece& piece : message.pieces) used += source(piece, puts).pack(piece.samples, &sent_[used]);
+    const auto bytes = sent_.bytes().subspan(used, message.bytes);
+    for (const Piece& piece : message.pieces) used += source(piece, puts).pack(piece.samples, &sent_.bytes()[used]);
     communicator_.start_send(bytes, message.rank);
   }
 }
@@ -48,18 +48,18 @@ void Exchange::clear_padding(const Round& round) {
     if (domain.contains(tile.samples.bounds())) continue;
     const std::size_t sample_bytes = header_.fields[tile.field].field.sample_bytes();
     for_each_block(tile, sample_bytes, [&](const Lattice& samples, std::size_t offset) {
-      if (!domain.contains(samples.bounds())) std::memset(&tiles_[offset], 0, samples.volume() * sample_bytes);
+      if (!domain.contains(samples.bounds())) std::memset(&tiles_.bytes()[offset], 0, samples.volume() * sample_bytes);
     });
   }
 }
 
 void Exchange::deposit(const Round& round, const Piece& piece, const PatchMemory& memory) {
   const Tile& tile = round.tiles[piece.tile];
-  memory.deposit(piece.samples, tile, &(round.restructures ? boxes_ : tiles_)[tile.offset]);
+  memory.deposit(piece.samples, tile, &(round.restructures ? boxes_ : tiles_).bytes()[tile.offset]);
 }
 
 void Exchange::deposit_received(const Round& round) {
-  const std::byte* next = received_.data();
+  const std::byte* next = received_.bytes().data();
   for (const Message& message : round.receives) {
     for (const Piece& piece : message.pieces) {
       const Field& field = header_.fields[round.tiles[piece.tile].field].field;
@@ -91,7 +91,7 @@ void Exchange::run(const std::vector<PatchMemory>& puts, const Take& take, Commi
   for (const Round& round : plan_.rounds) {
     fill_tiles(round, puts, round.restructures ? seconds.restructure : seconds.exchange,
                round.restructures ? seconds.restructure : seconds.encode);
-    if (round.extent) take(round, tiles_);
+    if (round.extent) take(round, tiles_.bytes());
   }
 }
 

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "core/hot_buffer.hpp"
 #include "idx/communicator.hpp"
 #include "write/patch_memory.hpp"
 #include "write/plan.hpp"
@@ -39,11 +40,11 @@ class Exchange {
   const Header& header_;
   Plan plan_;
   Communicator& communicator_;
-  Bytes boxes_;
+  HotBuffer boxes_;
   std::vector<PatchMemory> box_memory_;
-  Bytes tiles_;
-  Bytes received_;
-  Bytes sent_;
+  HotBuffer tiles_;
+  HotBuffer received_;
+  HotBuffer sent_;
 };
 
 }  // namespace idx

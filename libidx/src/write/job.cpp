@@ -10,8 +10,10 @@
 namespace idx {
 namespace {
 
-/// Large enough for a parallel file system, and small enough to stay in cache until it is written.
-constexpr std::int64_t usual_round_bytes = std::int64_t{4} << 20;
+/// Large enough for a file system, and small enough to stay in cache until it is written. A round grows to a whole
+/// stripe, and to a block of each field, which then travel together.
+constexpr std::int64_t usual_round_bytes = std::int64_t{2} << 20;
+constexpr std::int64_t most_round_bytes_for_fields = std::int64_t{8} << 20;
 constexpr std::int64_t most_stripe_bytes = std::int64_t{16} << 20;
 constexpr int ranks_per_aggregator = 64;
 constexpr std::int64_t ranks_per_partition = 4096;
@@ -88,7 +90,9 @@ Budget choose_budget(const Header& header, const Options& options, const Job& jo
   }
   // A quarter is kept for bookkeeping. Restructuring takes what the rounds leave of the rest, and at least half.
   const std::int64_t usable = (limit - 2 * budget.block_bytes) / 4 * 3;
-  std::int64_t most = std::min(std::max(usual_round_bytes, job.stripe_bytes),
+  const std::int64_t of_all_fields =
+      std::min(job.sample_bytes(header) << header.bits_per_block, most_round_bytes_for_fields);
+  std::int64_t most = std::min(std::max({usual_round_bytes, job.stripe_bytes, of_all_fields}),
                                usable / (options.restructure == Restructure::off ? 3 : 6));
   if (options.aggregators > 0) {
     // There must be rounds enough for all who were asked to write.
