@@ -1,4 +1,5 @@
 find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets OpenGLWidgets)
+find_package(Fontconfig REQUIRED)
 set(scene_modules CommonCore CommonDataModel RenderingCore RenderingFreeType RenderingOpenGL2 RenderingVolumeOpenGL2)
 find_package(VTK 9.4 REQUIRED COMPONENTS ${scene_modules} GUISupportQt)
 list(TRANSFORM scene_modules PREPEND VTK::)
@@ -22,6 +23,7 @@ target_link_libraries(idx_viewer_model PUBLIC idx::idx idx_command Threads::Thre
 # The drawing, with VTK and without Qt.
 add_library(idx_viewer_scene STATIC
   scene/colour_map.cpp
+  scene/fonts.cpp
   scene/legend.cpp
   scene/offscreen.cpp
   scene/scene.cpp
@@ -29,7 +31,7 @@ add_library(idx_viewer_scene STATIC
   scene/slice_prop.cpp
   scene/volume_prop.cpp)
 target_include_directories(idx_viewer_scene PRIVATE ${PROJECT_SOURCE_DIR}/resources)
-target_link_libraries(idx_viewer_scene PUBLIC idx_viewer_model PRIVATE ${scene_modules})
+target_link_libraries(idx_viewer_scene PUBLIC idx_viewer_model PRIVATE ${scene_modules} Fontconfig::Fontconfig)
 vtk_module_autoinit(TARGETS idx_viewer_scene MODULES ${scene_modules})
 
 add_library(idx_viewer_shell STATIC

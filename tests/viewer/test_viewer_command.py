@@ -34,6 +34,15 @@ def test_shows_the_middle_slice_of_the_step_with_a_legend(dataset, tmp_path, arg
     np.testing.assert_allclose(bar[[0, -1], 2], VIRIDIS_ENDS, atol=3)
 
 
+def test_the_title_shows_letters_beyond_latin(tmp_path):
+    np.save(tmp_path / "values.npy", np.ones((4, 4), np.uint8))
+    pictures = []
+    for name in ["ω", "Ж"]:
+        run("idx", "convert", tmp_path / "values.npy", tmp_path / f"{name}.idx", "--field", name)
+        pictures.append(screenshot(tmp_path / "title.png", tmp_path / f"{name}.idx", "--size", "400x300"))
+    assert not np.array_equal(*pictures)
+
+
 @pytest.mark.parametrize(("width", "height"), [(1, 1), (37, 900)])
 def test_any_size_is_exact(dataset, tmp_path, width, height):
     picture = screenshot(tmp_path / "volume.png", dataset, "--mode", "volume", "--size", f"{width}x{height}")

@@ -15,15 +15,25 @@
 #include <algorithm>
 #include <cmath>
 
+#include "scene/fonts.hpp"
+
 namespace idx::viewer {
 namespace {
 
 constexpr int smallest_font = 6;
 
+/// VTK's own font has little beyond Latin letters and leaves the rest out, so names such as ω get a system font.
+void set_font(vtkTextProperty& property, const std::string& text, int size, bool bold) {
+  const std::string file = font_file_for(text, bold);
+  property.SetFontFamily(file.empty() ? VTK_ARIAL : VTK_FONT_FILE);
+  property.SetFontFile(file.empty() ? nullptr : file.c_str());
+  property.SetFontSize(size);
+  property.SetBold(bold);
+}
+
 double width_of(const std::string& text, int size, bool bold) {
   const vtkNew<vtkTextProperty> property;
-  property->SetFontSize(size);
-  property->SetBold(bold);
+  set_font(*property, text, size, bold);
   std::array<int, 4> box{};
   vtkTextRenderer::GetInstance()->GetBoundingBox(property, text, box.data(), Sketch::dots_per_inch);
   return box[1] - box[0] + 1;
@@ -85,8 +95,7 @@ double Sketch::text(const std::string& text, const Point& at, const TextStyle& s
   actor.SetPosition(std::round(at[0]), std::round(at[1]));
   actor.VisibilityOn();
   vtkTextProperty& property = *actor.GetTextProperty();
-  property.SetFontSize(size);
-  property.SetBold(style.bold);
+  set_font(property, text, size, style.bold);
   property.SetColor(to_unit(style.colour).data());
   property.SetJustification(
       std::array{VTK_TEXT_LEFT, VTK_TEXT_CENTERED, VTK_TEXT_RIGHT}[static_cast<int>(style.align)]);
