@@ -57,6 +57,8 @@ def main():
         found = times("mpiexec", "-n", 2, programs / "write_bench", directory, 512, axis, "sync=off")
         met.append(row(f"Write 512^3, 2 ranks cut in {name}, against pwrite", found["libidx"], found["raw"], 2.5))
         memory.append(found["memory"][0])
+    found = times("mpiexec", "-n", 2, programs / "write_bench", directory, 512, 2, "sync=off", "template=V" + "210" * 9)
+    row("The same, cut in z, with PIDX's digit order", found["libidx"], found["raw"])
     found = times(programs / "open_bench", directory)
     met.append(row("Open 65536^3, against 64^3", found["huge"], found["small"], 1.5))
     met.append(row("Open 10,000 steps, against 1", found["long"], found["small"], most_ms=100))
