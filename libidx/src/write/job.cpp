@@ -10,9 +10,9 @@
 namespace idx {
 namespace {
 
-/// Large enough for a file system, and small enough to stay in cache until it is written. A round grows to a whole
-/// stripe, and to a block of each field, which then travel together.
-constexpr std::int64_t usual_round_bytes = std::int64_t{2} << 20;
+/// Large enough for a file system, and small enough to stay in cache until it is written. A round grows to whole
+/// stripes, and to a block of each field, which then travel together.
+constexpr std::int64_t usual_round_bytes = std::int64_t{3} << 20;
 constexpr std::int64_t most_round_bytes_for_fields = std::int64_t{8} << 20;
 constexpr std::int64_t most_stripe_bytes = std::int64_t{16} << 20;
 constexpr int ranks_per_aggregator = 64;
@@ -92,7 +92,7 @@ Budget choose_budget(const Header& header, const Options& options, const Job& jo
   const std::int64_t usable = (limit - 2 * budget.block_bytes) / 4 * 3;
   const std::int64_t of_all_fields =
       std::min(job.sample_bytes(header) << header.bits_per_block, most_round_bytes_for_fields);
-  std::int64_t most = std::min(std::max({usual_round_bytes, job.stripe_bytes, of_all_fields}),
+  std::int64_t most = std::min(round_up(std::max(usual_round_bytes, of_all_fields), job.stripe_bytes),
                                usable / (options.restructure == Restructure::off ? 3 : 6));
   if (options.aggregators > 0) {
     // There must be rounds enough for all who were asked to write.
