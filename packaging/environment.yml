@@ -2,6 +2,7 @@
 name: libidx
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   # Build
   - c-compiler=2.0
@@ -27,6 +28,7 @@ dependencies:
   # Viewer
   - qt6-main=6.12
   - vtk-base=9.7
+  - fontconfig=2.18
   - libgl-devel=1.7  # [linux]
   - libopengl-devel=1.7  # [linux]
   - mesalib=26.2  # [linux]
