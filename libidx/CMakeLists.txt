@@ -41,6 +41,7 @@ add_library(idx SHARED
   src/read/block_decoder.cpp
   src/read/block_reader.cpp
   src/read/dataset.cpp
+  src/read/field_reader.cpp
   src/read/find_in_step.cpp
   src/read/foreign/block_steps.cpp
   src/read/foreign/chunked_steps.cpp
@@ -56,8 +57,10 @@ add_library(idx SHARED
   src/read/own_store.cpp
   src/read/range_pyramid.cpp
   src/read/read_job.cpp
+  src/read/reports.cpp
   src/read/snapshot.cpp
   src/read/step_directory.cpp
+  src/read/stored_levels.cpp
   src/read/summary.cpp
   src/read/table_store.cpp
   src/read/verify.cpp
@@ -102,6 +105,11 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   set_source_files_properties(src/core/checksum_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
   set_source_files_properties(src/core/checksum.cpp PROPERTIES COMPILE_DEFINITIONS IDX_HAS_AVX2_CHECKSUM)
 endif()
+file(GLOB topics CONFIGURE_DEPENDS src/*/*.cmake)
+foreach(topic ${topics})
+  include(${topic})
+endforeach()
+add_subdirectory(src/query)
 add_subdirectory(src/read/parallel)
 add_subdirectory(src/view)
 

@@ -19,10 +19,13 @@ dependencies:
   - zfp=1.0
   - xxhash=0.8
   - nlohmann_json=3.12
+  - muparser=2.3
   - cli11=2.7
+  - hdf5=1.14
   # Protocol and server
   - libgrpc=1.83
   - libprotobuf=7.35
+  - openssl=3.6
   - zstd=1.5
   - spdlog=1.17
   # Viewer
@@ -44,6 +47,10 @@ dependencies:
   - python=3.12
   - numpy=2.5
   - pytest=9.1
+  - pillow=12.3
+  - pypdf=6.14
+  - matplotlib-base=3.11
+  - openssh=10.5
   - ruff=0.16
   - mypy=1.20
   - clang-tools=22.1
@@ -52,3 +59,8 @@ dependencies:
   - pip
   - pip:
       - OpenVisusNoGui==2.2.149
+      - grpcio==1.86.0
+      - grpcio-tools==1.86.0
+      - grpcio-health-checking==1.86.0
+      - grpcio-reflection==1.86.0
+      - h5py==3.16.0

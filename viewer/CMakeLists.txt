@@ -47,3 +47,8 @@ target_link_libraries(idx_viewer_shell PUBLIC idx_viewer_scene Qt6::Widgets Qt6:
 add_executable(idx-viewer shell/main.cpp)
 target_link_libraries(idx-viewer PRIVATE idx_viewer_shell CLI11::CLI11)
 add_dependencies(programs idx-viewer)
+
+file(GLOB topics CONFIGURE_DEPENDS */*.cmake)
+foreach(topic ${topics})
+  include(${topic})
+endforeach()

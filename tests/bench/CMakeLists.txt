@@ -5,3 +5,8 @@ foreach(name open write)
   add_dependencies(benchmarks ${name}_bench)
 endforeach()
 target_include_directories(open_bench PRIVATE ${PROJECT_SOURCE_DIR}/libidx/src)
+
+file(GLOB topics CONFIGURE_DEPENDS *.cmake)
+foreach(topic ${topics})
+  include(${topic})
+endforeach()

@@ -13,3 +13,8 @@ add_subdirectory(foreign)
 add_subdirectory(integrity)
 add_subdirectory(restart)
 add_subdirectory(frozen)
+
+file(GLOB topics CONFIGURE_DEPENDS *.cmake)
+foreach(topic ${topics})
+  include(${topic})
+endforeach()

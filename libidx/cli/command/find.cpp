@@ -30,7 +30,7 @@ std::string matches_text(const std::vector<Match>& matches, ScalarType type) {
 void run_find(Source& source, const FindArguments& arguments) {
   const Description description = source.describe();
   FindRequest request = arguments.request;
-  const Field& field = description.field(request.field);
+  const Field field = resolve_field(description, request.field);
   if (!arguments.step.empty()) request.step = choose_step(description, arguments.step);
 
   const FindResult result = source.find(request);

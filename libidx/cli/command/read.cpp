@@ -74,7 +74,7 @@ std::vector<std::string> copy_samples(Source& source, ReadRequest request, std::
 void run_read(Source& source, const ReadArguments& arguments) {
   check_output(arguments);
   const Description description = source.describe();
-  const Field& field = description.field(arguments.field);
+  const Field field = resolve_field(description, arguments.field);
   const ReadRequest request{.field = field.name,
                             .step = choose_step(description, arguments.step),
                             .samples = samples_of(description, arguments),

@@ -14,12 +14,36 @@
 
 namespace idx {
 
+struct CacheStatistics {
+  std::uint64_t hits = 0;  ///< In blocks, as are the misses.
+  std::uint64_t misses = 0;
+  std::uint64_t held_bytes = 0;
+  std::uint64_t fetched_bytes = 0;  ///< What the misses took from storage.
+};
+
+/// Decoded blocks, under one budget for any number of datasets. Safe for several threads.
+class Cache {
+ public:
+  explicit Cache(std::uint64_t bytes);
+  ~Cache();
+  Cache(const Cache&) = delete;
+  Cache& operator=(const Cache&) = delete;
+
+  CacheStatistics statistics() const;
+
+ private:
+  friend class Dataset;
+  std::unique_ptr<class BlockCache> blocks_;
+};
+
 struct DatasetOptions {
   /// How many threads a read, or a view stream, may keep busy. With 1, a read starts none.
   int threads = 1;
   /// For the decoded blocks that neighbouring bricks share. Plain reads always go to storage.
   std::uint64_t cache_bytes = std::uint64_t{256} << 20;
   std::shared_ptr<Storage> storage = posix_storage();
+  /// In place of a cache of its own, of `cache_bytes`.
+  std::shared_ptr<Cache> cache{};
 };
 
 struct VerifyReport {

@@ -41,12 +41,30 @@ struct Description {
   int format_version = 0;
   /// Why OpenVisus cannot read all of this dataset. Empty if it can.
   std::string openvisus_obstacle;
+  /// For AMR data, which lies on the finest grid: how much finer each refinement level is than the one before.
+  std::vector<Index3> refinement_ratios{};
+  /// For data stored as zfp chunks: the bits for each value. Otherwise 0.
+  double rate = 0;
 
   /// These throw ErrorCode::not_found, and list what there is.
   const Field& field(std::string_view name) const;
   const StepEntry& step(std::int64_t number) const;
 
   bool operator==(const Description&) const = default;
+};
+
+/// What `text` stands for wherever a request names a field. That is the stored field of this name, if there is one.
+/// Otherwise it is a pointwise expression, such as `Y_OH*Y_CH2O`, `velocity[0]`, `mag(velocity)` or
+/// `log10("Mass density")`, which gives one float64 for each sample. Throws ErrorCode::not_found for an unknown name,
+/// and ErrorCode::invalid_argument for an expression that cannot be evaluated.
+Field resolve_field(const Description& description, std::string_view text);
+
+/// The samples of a box on the levels up to `level`.
+struct Coverage {
+  Box box;
+  int level = 0;
+
+  bool operator==(const Coverage&) const = default;
 };
 
 /// Statistics of one component over a whole step.
@@ -64,8 +82,14 @@ struct FieldSummary {
   std::vector<Totals> components;
   Totals value_or_magnitude;
   /// True if the totals were taken from a coarse level: other writers store none, and a step that another program
-  /// has changed no longer matches ours.
+  /// has changed no longer matches ours. Neither are any stored for an expression.
   bool estimated = false;
+  /// The most by which lossy compression changed a value.
+  double error = 0;
+  /// For each level from 0 to the finest, the fraction of the domain that is stored on it. Empty if not recorded.
+  std::vector<double> level_shares{};
+  /// What is stored. The boxes may overlap. Given only when one field is asked for, and only where it is recorded.
+  std::vector<Coverage> stored{};
 
   bool operator==(const FieldSummary&) const = default;
 };

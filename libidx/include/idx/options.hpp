@@ -1,13 +1,30 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "idx/resolution.hpp"
+
 namespace idx {
 
-enum class Codec : std::uint8_t { none, lz4, zip };
+enum class Codec : std::uint8_t {
+  none,
+  lz4,
+  zip,
+  zfp_tolerance,  ///< Lossy, on blocks, within a bound.
+  zfp_rate,       ///< Lossy, on chunks of 4 x 4 x 4 neighbours, to a fixed size.
+};
+
+/// The codec of one field, where it is not that of the others. It cannot be Codec::zfp_rate.
+struct FieldCodec {
+  Codec codec = Codec::none;
+  double tolerance = 0;
+
+  bool operator==(const FieldCodec&) const = default;
+};
 
 /// The order of the samples inside a block.
 enum class BlockLayout : std::uint8_t { row_major, hz };
@@ -42,6 +59,13 @@ struct Options {
   std::uint64_t memory_limit = std::uint64_t{64} << 20;
   /// Whether a commit waits until the step would survive a power cut.
   bool sync = true;
+  /// For Codec::zfp_tolerance: the most by which a value may change. A field's first step fixes it.
+  double tolerance = 0;
+  /// For Codec::zfp_rate: the bits for each value. The dataset's first step fixes it.
+  double rate = 0;
+  std::map<std::string, FieldCodec> field_codecs{};  ///< By the field's name.
+  /// For the steps that give none of their own.
+  Resolution resolution{};
 
   /// Sets an option by the name that `--set KEY=VALUE` uses. Throws, naming the valid keys or values.
   Options& set(std::string_view key, std::string_view value);

@@ -22,6 +22,8 @@ struct ReadSetup {
   Generation generation = 0;
   /// For the read's buffers on each rank, in bytes.
   std::uint64_t memory_limit = std::uint64_t{64} << 20;
+  /// A restart must get back what was written, so fields that were stored with a lossy codec are refused without this.
+  bool allow_lossy = false;
 };
 
 class ParallelRead;

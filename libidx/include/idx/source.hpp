@@ -12,8 +12,11 @@
 #include "idx/description.hpp"
 #include "idx/error.hpp"
 #include "idx/find.hpp"
+#include "idx/histogram.hpp"
+#include "idx/probe.hpp"
 #include "idx/read.hpp"
 #include "idx/view.hpp"
+#include "idx/watch.hpp"
 
 namespace idx {
 
@@ -68,6 +71,14 @@ class Source {
 
   /// The stream must not outlive this source.
   virtual std::unique_ptr<ViewStream> open_view_stream() = 0;
+
+  /// The exact values at points. Unless overridden, this and the next two are built on the calls above.
+  virtual ProbeResult probe(const ProbeRequest& request);
+
+  virtual Histogram histogram(const HistogramRequest& request);
+
+  /// Tells how the steps come to differ from `known`. The watch must not outlive this source.
+  virtual std::unique_ptr<Watch> watch(const std::vector<StepEntry>& known);
 };
 
 }  // namespace idx

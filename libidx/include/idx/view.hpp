@@ -10,6 +10,7 @@
 #include "idx/box.hpp"
 #include "idx/description.hpp"
 #include "idx/geometry.hpp"
+#include "idx/read.hpp"
 
 namespace idx {
 
@@ -33,14 +34,22 @@ struct AxisSlice {
   bool operator==(const AxisSlice&) const = default;
 };
 
+/// A plane at any angle, in the grid's frame.
+struct Plane {
+  Vector3 point{0, 0, 0};
+  Vector3 normal{0, 0, 1};  ///< Of any length but 0.
+
+  bool operator==(const Plane&) const = default;
+};
+
 /// A picture that someone wants to draw.
 struct View {
-  std::string field;
+  std::string field;  ///< A name or an expression, as everywhere: see resolve_field.
   std::int64_t step = 0;
   Camera camera{};
   int width = 1024;  ///< The viewport, in pixels.
   int height = 768;
-  std::optional<AxisSlice> slice{};  ///< A volume if absent.
+  std::optional<AxisSlice> slice{};  ///< With neither this nor `plane`, a volume.
   /// Bricks are refined while one of their samples covers more pixels than this.
   double pixel_error = 1;
   /// The most bytes of samples in all of the view's bricks together.
@@ -48,6 +57,12 @@ struct View {
   /// Volumes: the values that are not fully transparent. Regions known to hold none are left out.
   std::optional<Range> visible_values{};
   int component = value_or_magnitude;  ///< What `visible_values` speaks of. Bricks carry all components.
+  /// An oblique slice, in place of `slice`. It gets those bricks of the volume that the plane crosses.
+  std::optional<Plane> plane{};
+  /// Only bricks that reach into this box are wanted.
+  std::optional<Box> crop{};
+  /// How far a value may be changed to save bytes on the network, in the field's units. With 0, bricks are exact.
+  double tolerance = 0;
 
   bool operator==(const View&) const = default;
 };
@@ -79,8 +94,8 @@ struct ViewPlan {
   bool operator==(const ViewPlan&) const = default;
 };
 
-/// Ordered from best to worst. A brick has the worst state among its samples.
-enum class BrickState : std::uint8_t { complete, coarser, never_written, damaged };
+/// A brick has the worst state among its samples.
+using BrickState = SampleState;
 
 struct Brick {
   Lattice samples{};
@@ -89,6 +104,10 @@ struct Brick {
   std::string problem{};  ///< Why it is not complete.
   /// In the field's type, x fastest, components interleaved. What could not be read holds the fill value.
   std::vector<std::byte> data{};
+  /// The state of each sample, in the same order. Empty if the brick is complete.
+  std::vector<SampleState> sample_states{};
+  /// No value differs from the stored one by more than this. At most the view's tolerance.
+  double error = 0;
 };
 
 /// Bounds on all values in a box, on every level. They may be wider than the truth, never narrower.
@@ -100,9 +119,14 @@ struct RegionRange {
 /// Answers from a range pyramid, or gives nothing where the range is not known.
 using RangeLookup = std::function<std::optional<RegionRange>(const Box&)>;
 
+/// The finest level that is stored anywhere in a box. It may be finer than the truth, never coarser.
+using LevelLookup = std::function<int(const Box&)>;
+
 /// Chooses the bricks for a view. A pure function, whose cost follows the screen and not the dataset. The plan's
-/// generation is left 0. Throws ErrorCode::invalid_argument for a view that makes no sense.
-ViewPlan plan_view(const Description& description, const View& view, const RangeLookup& ranges = {});
+/// generation is left 0. It refines no further than `levels` says there is data. Throws ErrorCode::invalid_argument
+/// for a view that makes no sense.
+ViewPlan plan_view(const Description& description, const View& view, const RangeLookup& ranges = {},
+                   const LevelLookup& levels = {});
 
 /// A camera that shows the whole dataset at `zoom` 1: parallel and face-on for a slice, in perspective from an
 /// oblique direction for a volume. `aspect` is the viewport's width over its height.

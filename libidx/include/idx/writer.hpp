@@ -34,12 +34,18 @@ struct WriterSetup {
   OnExisting existing = OnExisting::error;
   Options options{};
   std::shared_ptr<Storage> storage = posix_storage();
+  /// For AMR: how much finer each refinement level is than the one before, in powers of two. The size and the
+  /// geometry are those of the finest level.
+  std::vector<Index3> refinement_ratios{};
 };
 
 struct StepSetup {
   std::optional<double> time{};  ///< Physical time.
   bool overwrite = false;        ///< Allows replacing a step that has this number.
   std::map<std::string, std::string> attributes{};
+  std::optional<Resolution> resolution{};  ///< In place of that of the options.
+  /// For the fields that differ from the others, by name.
+  std::map<std::string, Resolution> field_resolutions{};
 };
 
 /// How a patch lies in the caller's memory.
@@ -78,6 +84,10 @@ struct CommitReport {
   std::uint64_t message_bytes = 0;
   std::uint64_t buffer_bytes = 0;  ///< The most that any rank held.
   CommitTimes seconds{};
+  /// The samples that were asked for, over those in the stored blocks.
+  double storage_efficiency = 1;
+  /// For each field with a lossy codec, the most by which a value changed.
+  std::map<std::string, double> largest_errors{};
 };
 
 class Step;
@@ -142,7 +152,28 @@ class Step {
   void put_bytes(const std::string& field, const Box& box, ScalarType type, std::span<const std::byte> bytes,
                  const MemoryLayout& layout = {});
 
-  /// Collective. Writes and publishes the step. Each field that any rank put must cover the grid exactly once.
+  /// Local. The same three for AMR data. Finer patches take precedence over coarser ones. The calls above put on
+  /// the finest level.
+  template <std::ranges::contiguous_range Values>
+    requires std::ranges::borrowed_range<Values>
+  void put(const std::string& field, int refinement, const Box& box, Values&& values, const MemoryLayout& layout = {}) {
+    put_bytes(field, refinement, box, scalar_type_of<std::ranges::range_value_t<Values>>(),
+              std::as_bytes(std::span(values)), layout);
+  }
+
+  template <class T>
+  void put(const std::string& field, int refinement, const Box& box, std::vector<T>&& values,
+           const MemoryLayout& layout = {}) {
+    auto owned = std::make_shared<const std::vector<T>>(std::move(values));
+    put(field, refinement, box, *owned, layout);
+    keep(std::move(owned));
+  }
+
+  void put_bytes(const std::string& field, int refinement, const Box& box, ScalarType type,
+                 std::span<const std::byte> bytes, const MemoryLayout& layout = {});
+
+  /// Collective. Writes and publishes the step. Each field that any rank put must cover the grid exactly once. For
+  /// AMR, that holds of level 0, and the patches of any other level must not overlap.
   /// Whatever fails, also a node or the power, the step is whole or absent afterwards.
   CommitReport commit();
 

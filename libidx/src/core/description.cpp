@@ -36,6 +36,13 @@ void check_inside(const Lattice& samples, const Box& data) {
   }
 }
 
+void check_rate(const Description& description, double rate) {
+  if (rate >= 0 && rate <= description.rate) return;
+  throw Error(ErrorCode::invalid_argument,
+              description.rate == 0 ? "only data that was written with zfp:rate can be read at a rate"
+                                    : "choose a rate above 0 and up to the stored " + real_text(description.rate));
+}
+
 }  // namespace
 
 const Field& Description::field(std::string_view name) const {
@@ -59,9 +66,10 @@ const FieldSummary* StepSummary::field(std::string_view name) const {
 }
 
 std::size_t result_bytes(const Description& description, const ReadRequest& request) {
-  const Field& field = description.field(request.field);
+  const Field field = resolve_field(description, request.field);
   description.step(request.step);
   check_inside(request.samples, description.box);
+  check_rate(description, request.rate);
   std::int64_t bytes = 0;
   if (__builtin_mul_overflow(request.samples.volume(), field.sample_bytes(), &bytes)) {
     throw Error(ErrorCode::invalid_argument, "the result is too large; choose a smaller box or a coarser level");

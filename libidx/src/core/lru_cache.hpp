@@ -43,6 +43,11 @@ class LruCache {
     return value;
   }
 
+  std::uint64_t used() {
+    const std::scoped_lock lock(mutex_);
+    return used_;
+  }
+
  private:
   struct Entry {
     Key key;

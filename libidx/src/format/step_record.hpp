@@ -20,12 +20,6 @@ struct Partitioning {
   std::int64_t count() const { return std::int64_t{1} << digits; }
 };
 
-/// The samples of a box on the levels up to `level`.
-struct Coverage {
-  Box box;
-  int level = 0;
-};
-
 struct FieldRecord {
   int index = 0;  ///< In the header and the block tables.
   Field field;

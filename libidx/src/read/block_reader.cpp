@@ -39,7 +39,7 @@ void spread(const Target& coarse, const Target& target) {
       }
     }
   }
-  target.store(dense<const std::byte>(values.data(), target.samples.count, target.sample_bytes));
+  target.store(dense<const std::byte>(values.data(), target.samples.count, target.sample_bytes), SampleState::coarser);
 }
 
 }  // namespace
@@ -114,7 +114,8 @@ void BlockReader::deliver(ReadJob& job, const Target& target, const FetchedBlock
   } else {
     job.never_written(piece.samples.volume(), where);
   }
-  piece.fill(header_.fields[field].fill);
+  piece.fill(header_.fields[field].fill,
+             block.state == State::damaged ? SampleState::damaged : SampleState::never_written);
 }
 
 void BlockReader::read(ReadJob& job, const Target& target) {
@@ -122,7 +123,7 @@ void BlockReader::read(ReadJob& job, const Target& target) {
   std::vector<BlockNumber> blocks = blocking_.blocks_holding(target.samples);
   if (policy.cache != nullptr) {
     std::erase_if(blocks, [&](BlockNumber block) {
-      const auto cached = policy.cache->find({cache_key_, policy.field, block});
+      const auto cached = policy.cache->find({policy.dataset, cache_key_, policy.field, block});
       if (cached) deliver(job, target, {.number = block, .samples = *cached});
       return cached != nullptr;
     });
@@ -133,9 +134,8 @@ void BlockReader::read(ReadJob& job, const Target& target) {
     store_.fetch(policy.field, work[batch], scratch[worker], [&](const FetchedBlock& block) {
       job.fetched(block.stored_bytes);
       if (policy.cache != nullptr && block.state == State::stored) {
-        // The extra bytes stand for the cache's bookkeeping, which outweighs a tiny block.
-        policy.cache->insert({cache_key_, policy.field, block.number}, std::make_shared<Bytes>(to_bytes(block.samples)),
-                             block.samples.size() + 256);
+        policy.cache->insert({policy.dataset, cache_key_, policy.field, block.number}, block.samples,
+                             block.stored_bytes);
       }
       deliver(job, target, block);
     });

@@ -7,10 +7,13 @@
 #include "core/bytes.hpp"
 #include "core/collectives.hpp"
 #include "format/inventory.hpp"
+#include "idx/reports.hpp"
+#include "read/field_reader.hpp"
 #include "read/find_in_step.hpp"
 #include "read/header_link.hpp"
 #include "read/range_pyramid.hpp"
 #include "read/snapshot.hpp"
+#include "read/stored_levels.hpp"
 #include "read/summary.hpp"
 #include "read/verify.hpp"
 #include "view/local_view_stream.hpp"
@@ -33,7 +36,7 @@ void check_generation(const Description& description, std::int64_t step, Generat
 }
 
 void check_find(const Description& description, const FindRequest& request) {
-  const Field& field = description.field(request.field);
+  const Field field = resolve_field(description, request.field);
   const auto refuse = [](const std::string& reason) { throw Error(ErrorCode::invalid_argument, reason); };
   if (request.component < value_or_magnitude || request.component >= field.components) {
     refuse("there is no component " + std::to_string(request.component) + "; choose one from 0 to " +
@@ -50,19 +53,42 @@ BrickState state_of(const ReadReport& report) {
   return report.coarser_samples > 0 ? BrickState::coarser : BrickState::complete;
 }
 
+OnMissing missing_rule(const Description& description, OnMissing asked) {
+  if (asked != OnMissing::automatic) return asked;
+  if (description.format_version == 0) return OnMissing::fill;
+  return description.refinement_ratios.empty() ? OnMissing::error : OnMissing::coarser;
+}
+
+/// An expression has detail wherever one of its inputs has. Nothing is known of other writers' data, nor of ours once
+/// they have changed it.
+LevelLookup stored_levels(const FieldReader& field) {
+  const StepRecord* record = field.step().record();
+  if (record == nullptr || !field.is_held()) return {};
+  std::vector<Coverage> stored;
+  for (const int input : field.inputs()) {
+    if (!field.step().ranges_hold(input, Search::first_files)) return {};
+    std::ranges::copy(record->field(input)->stored, std::back_inserter(stored));
+  }
+  return [levels = StoredLevels(std::move(stored))](const Box& box) { return levels.finest_in(box); };
+}
+
 }  // namespace
 
 class Dataset::Impl {
  public:
-  Impl(const std::string& path, DatasetOptions options)
+  Impl(const std::string& path, DatasetOptions options, BlockCache& blocks)
       : path_(follow_header_link(*options.storage, path)),
         options_(std::move(options)),
         snapshot_(load_snapshot(*options_.storage, path_)),
-        blocks_(options_.cache_bytes) {}
+        blocks_(blocks),
+        cache_key_(blocks.add_dataset()) {}
 
   int threads() const { return std::max(1, options_.threads); }
-  BlockCache& blocks() { return blocks_; }
   std::string header_warning(const Header& header) { return geometry_warning(*options_.storage, path_, header); }
+
+  ReadPolicy brick_policy(int field) const {
+    return {field, OnMissing::coarser, OnDamage::fill, 1, &blocks_, cache_key_};
+  }
 
   std::shared_ptr<const Snapshot> current() {
     std::unique_lock lock(mutex_);
@@ -109,12 +135,21 @@ class Dataset::Impl {
   DatasetOptions options_;
   std::mutex mutex_;
   std::shared_ptr<const Snapshot> snapshot_;
-  BlockCache blocks_;
+  BlockCache& blocks_;  ///< That of the options' cache.
+  std::uint64_t cache_key_;
   LruCache<std::tuple<std::int64_t, Generation, std::size_t>, StepReader> readers_{open_steps};
 };
 
-Dataset::Dataset(const std::string& path, DatasetOptions options)
-    : impl_(std::make_unique<Impl>(path, std::move(options))) {}
+Cache::Cache(std::uint64_t bytes) : blocks_(std::make_unique<BlockCache>(bytes)) {}
+Cache::~Cache() = default;
+CacheStatistics Cache::statistics() const { return blocks_->statistics(); }
+
+Dataset::Dataset(const std::string& path, DatasetOptions options) {
+  if (!options.cache) options.cache = std::make_shared<Cache>(options.cache_bytes);
+  BlockCache& blocks = *options.cache->blocks_;
+  impl_ = std::make_unique<Impl>(path, std::move(options), blocks);
+}
+
 Dataset::~Dataset() = default;
 
 Description Dataset::describe() { return impl_->current()->description; }
@@ -135,15 +170,22 @@ ReadReport Dataset::read(const ReadRequest& request, std::span<std::byte> destin
     const auto reader = snapshot.open_step(description.step(request.step));
     if (request.generation != 0 && request.generation != reader->generation()) throw_stale(request.step);
 
-    ReadPolicy policy{snapshot.header->field_index(request.field), request.missing, request.damaged, impl_->threads()};
-    if (policy.missing == OnMissing::automatic)
-      policy.missing = snapshot.header->extension ? OnMissing::error : OnMissing::fill;
+    FieldReader field(description, *reader, request.field);
+    ReadPolicy policy{.field = field.inputs().front(),
+                      .missing = missing_rule(description, request.missing),
+                      .damaged = request.damaged,
+                      .threads = impl_->threads(),
+                      .rate = request.rate};
     // Many missing blocks lie under each coarser one.
     BlockCache coarser_blocks(coarser_cache_bytes);
     if (policy.missing == OnMissing::coarser) policy.cache = &coarser_blocks;
     ReadJob job(policy);
-    reader->read(job, Target::of(request.samples, description.fields[policy.field].sample_bytes(), destination.data()));
-    ReadReport report = job.report();
+    std::vector<SampleState> states(request.with_states ? request.samples.volume() : 0);
+    field.read(job, Target::of(request.samples, field.field().sample_bytes(), destination.data(),
+                               request.with_states ? states.data() : nullptr));
+    // In AMR data, a coarse cell's value is the data.
+    ReadReport report = job.report(request.missing != OnMissing::automatic);
+    if (state_of(report) != SampleState::complete) report.states = std::move(states);
     report.generation = reader->generation();
     if (!snapshot.damage.empty()) report.warnings.push_back(snapshot.damage);
     return report;
@@ -158,34 +200,20 @@ FindResult Dataset::find(const FindRequest& request) {
   if (!first->damage.empty()) result.warnings.push_back(first->damage);
   for (const StepEntry& step :
        request.step ? std::vector{first->description.step(*request.step)} : first->description.steps) {
+    if (result.truncated) break;
     // One match past the limit shows that there are more.
     const std::int64_t most = extremes ? 1 : request.limit + 1 - std::ssize(result.matches);
-    if (most == 0) break;
+    const auto search = [&](const Snapshot& snapshot) {
+      // The dataset may have been replaced by one with other fields.
+      check_find(snapshot.description, request);
+      const auto reader = snapshot.open_step(snapshot.description.step(step.number));
+      return find_in_step(snapshot, *reader, step.number, request, most, impl_->threads());
+    };
     try {
-      const FindResult part = impl_->retrying([&](const Snapshot& snapshot) {
-        // The dataset may have been replaced by one with other fields.
-        check_find(snapshot.description, request);
-        const auto reader = snapshot.open_step(snapshot.description.step(step.number));
-        return find_in_step(snapshot, *reader, step.number, request, most, impl_->threads());
-      });
-      result.matches.insert(result.matches.end(), part.matches.begin(), part.matches.end());
-      result.warnings.insert(result.warnings.end(), part.warnings.begin(), part.warnings.end());
-      result.stored_bytes += part.stored_bytes;
+      add_result(result, impl_->retrying(search), request);
     } catch (const Error& error) {
-      const ErrorCode code = error.code();
-      if (request.step ||
-          (code != ErrorCode::offline && code != ErrorCode::never_written && code != ErrorCode::not_found))
-        throw;
-      result.warnings.push_back(std::string("left out: ") + error.what());
+      add_result(result, left_out(error, request), request);
     }
-  }
-  if (extremes) {
-    std::ranges::stable_sort(result.matches, [&](const Match& a, const Match& b) {
-      return request.kind == FindKind::max ? b.value < a.value : a.value < b.value;
-    });
-  } else if (std::ssize(result.matches) > request.limit) {
-    result.matches.pop_back();
-    result.truncated = true;
   }
   return result;
 }
@@ -194,22 +222,22 @@ std::unique_ptr<ViewStream> Dataset::open_view_stream() { return open_local_view
 
 ViewPlan Dataset::plan(const View& view) {
   return impl_->retrying([&](const Snapshot& snapshot) {
-    snapshot.description.field(view.field);
-    const int field = snapshot.header->field_index(view.field);
     const auto reader = impl_->reader_for_view(snapshot, view.step, 0);
+    const FieldReader field(snapshot.description, *reader, view.field);
+    const LevelLookup levels = stored_levels(field);
     std::unique_ptr<RangePyramid> pyramid;
     const RangeLookup ranges = [&](const Box& box) -> std::optional<RegionRange> {
-      if (!reader->ranges_hold(field, Search::first_files)) return std::nullopt;
-      if (!pyramid) pyramid = reader->pyramid(field, view.component);
+      if (!field.ranges_hold(Search::first_files)) return std::nullopt;
+      if (!pyramid) pyramid = field.pyramid(view.component);
       return pyramid->bounds(box);
     };
     ViewPlan plan;
     try {
-      plan = plan_view(snapshot.description, view, ranges);
+      plan = plan_view(snapshot.description, view, ranges, levels);
     } catch (const Error& error) {
       // Without its pyramid a step merely takes longer to show.
       if (error.code() != ErrorCode::damaged) throw;
-      plan = plan_view(snapshot.description, view);
+      plan = plan_view(snapshot.description, view, {}, levels);
     }
     plan.generation = reader->generation();
     return plan;
@@ -225,11 +253,16 @@ Brick Dataset::read_brick(const std::string& field, std::int64_t step, Generatio
   brick.generation = reader->generation();
   if (generation != 0 && generation != brick.generation) throw_stale(step);
 
-  ReadJob job({snapshot->header->field_index(field), OnMissing::coarser, OnDamage::fill, 1, &impl_->blocks()});
-  reader->read(job, Target::of(samples, description.field(field).sample_bytes(), brick.data.data()));
+  FieldReader values(description, *reader, field);
+  ReadJob job(impl_->brick_policy(values.inputs().front()));
+  std::vector<SampleState> states(samples.volume());
+  values.read(job, Target::of(samples, values.field().sample_bytes(), brick.data.data(), states.data()));
   const ReadReport report = job.report();
   brick.state = state_of(report);
-  if (brick.state != BrickState::complete) brick.problem = report.warnings.front();
+  if (brick.state != BrickState::complete) {
+    brick.problem = report.warnings.front();
+    brick.sample_states = std::move(states);
+  }
   return brick;
 }
 

@@ -6,15 +6,16 @@
 #include "read/find_in_step.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <map>
 
+#include "core/parts.hpp"
 #include "core/sample.hpp"
 #include "core/scan.hpp"
 #include "core/text.hpp"
 #include "idx/error.hpp"
 #include "read/block_decoder.hpp"
+#include "read/field_reader.hpp"
 #include "read/range_pyramid.hpp"
 
 namespace idx {
@@ -65,18 +66,15 @@ Value in_reverse_order(Value value) {
 template <class Value>
 class Searcher {
  public:
-  Searcher(const Snapshot& snapshot, StepReader& reader, std::int64_t step, const FindRequest& request,
+  Searcher(const Snapshot& snapshot, FieldReader& reader, std::int64_t step, const FindRequest& request,
            std::int64_t most, int threads)
       : description_(snapshot.description),
-        field_(description_.field(request.field)),
+        field_(reader.field()),
         reader_(reader),
         step_(step),
         request_(request),
         most_(most),
-        job_({.field = snapshot.header->field_index(request.field),
-              .missing = OnMissing::fill,
-              .threads = threads,
-              .cache = &cache_}) {}
+        job_({.field = reader.inputs().front(), .missing = OnMissing::fill, .threads = threads, .cache = &cache_}) {}
 
   FindResult run(bool with_pyramid) {
     if (with_pyramid) search_pyramid();
@@ -97,7 +95,7 @@ class Searcher {
   using Rank = std::tuple<Value, std::int64_t, std::int64_t, std::int64_t>;
 
   void search_pyramid() {
-    const auto pyramid = reader_.pyramid(job_.policy().field, request_.component);
+    const auto pyramid = reader_.pyramid(request_.component);
     push(pyramid->root());
     while (!queue_.empty() && could_improve(queue_.begin()->first)) {
       const Node node = std::move(queue_.extract(queue_.begin()).mapped());
@@ -112,26 +110,18 @@ class Searcher {
   /// Returns the number of samples that may be stored.
   std::int64_t search_stored() {
     std::int64_t stored = 0;
-    reader_.for_each_stored(job_.policy().field, description_.box, [&](const Lattice& samples) {
+    reader_.step().for_each_stored(job_.policy().field, description_.box, [&](const Lattice& samples) {
       stored += samples.volume();
       scan_in_parts(samples);
     });
     return stored;
   }
 
-  /// Cuts the longest axis at a power of two, as blocks do, until the parts are small.
   void scan_in_parts(const Lattice& samples) {
     const auto rank = best_rank({{-infinity, infinity}, true}, samples.first);
     if (!rank || !could_improve(*rank)) return;
     if (samples.volume() <= scan_bytes / static_cast<std::int64_t>(field_.sample_bytes())) return scan(samples);
-    const auto axis = std::ranges::max_element(samples.count) - samples.count.begin();
-    Lattice low = samples;
-    Lattice high = samples;
-    low.count[axis] = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(samples.count[axis] - 1)));
-    high.count[axis] -= low.count[axis];
-    high.first[axis] += low.count[axis] * samples.stride[axis];
-    scan_in_parts(low);
-    scan_in_parts(high);
+    for (const Lattice& half : halves(samples)) scan_in_parts(half);
   }
 
   bool could_improve(const Rank& rank) const { return std::ssize(found_) < most_ || rank < found_.rbegin()->first; }
@@ -170,8 +160,8 @@ class Searcher {
   void scan(const Lattice& samples) {
     const std::size_t size = field_.sample_bytes();
     room_in(values_, samples.volume() * size);
-    room_in(gaps_, samples.volume());
-    reader_.read(job_, Target::of(samples, size, values_.data(), gaps_.data()));
+    states_.resize(std::max<std::size_t>(states_.size(), samples.volume()));
+    reader_.read(job_, Target::of(samples, size, values_.data(), states_.data()));
     search_slices(samples, 2, 0);
   }
 
@@ -207,7 +197,7 @@ class Searcher {
   void search_row(const Lattice& row, std::int64_t index) {
     const std::int64_t end = index + row.count[0];
     for (Index3 at = row.first; index < end; at[0] += row.stride[0], ++index) {
-      if (gaps_[index] != std::byte{0}) continue;
+      if (is_filled(states_[index])) continue;
       const Value value = value_at(&values_[index * field_.sample_bytes()]);
       const auto rank = rank_of(value, at);
       if (!rank || !could_improve(*rank)) continue;
@@ -228,7 +218,7 @@ class Searcher {
 
   const Description& description_;
   const Field& field_;
-  StepReader& reader_;
+  FieldReader& reader_;
   std::int64_t step_;
   const FindRequest& request_;
   std::int64_t most_;
@@ -237,7 +227,7 @@ class Searcher {
   std::multimap<Rank, Node> queue_;
   std::map<Rank, Match> found_;
   Bytes values_;
-  Bytes gaps_;
+  std::vector<SampleState> states_;
   std::vector<Scan> scans_;
 };
 
@@ -245,19 +235,19 @@ class Searcher {
 
 FindResult find_in_step(const Snapshot& snapshot, StepReader& reader, std::int64_t step, const FindRequest& request,
                         std::int64_t most, int threads) {
-  const int field = snapshot.header->field_index(request.field);
-  if (const StepRecord* record = reader.record(); record != nullptr && record->field(field) == nullptr) {
+  FieldReader field(snapshot.description, reader, request.field);
+  if (!field.is_held()) {
     throw Error(ErrorCode::never_written,
                 "field " + in_quotes(request.field) + " was never written at step " + std::to_string(step));
   }
-  const Field& searched = snapshot.description.field(request.field);
+  const Field& searched = field.field();
   const bool of_magnitude = request.component == value_or_magnitude && searched.components > 1;
   const auto search = [&](bool with_pyramid) {
     return with_scalar_type(of_magnitude ? ScalarType::float64 : searched.type, [&]<class T>(T) {
-      return Searcher<Wide<T>>(snapshot, reader, step, request, most, threads).run(with_pyramid);
+      return Searcher<Wide<T>>(snapshot, field, step, request, most, threads).run(with_pyramid);
     });
   };
-  if (!reader.ranges_hold(field, Search::all_files)) return search(false);
+  if (!field.ranges_hold(Search::all_files)) return search(false);
   try {
     return search(true);
   } catch (const Error& error) {

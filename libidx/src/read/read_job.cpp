@@ -4,42 +4,45 @@
 
 #include "core/text.hpp"
 #include "idx/error.hpp"
-#include "idx/reports.hpp"
 
 namespace idx {
 namespace {
 
-void mark(const Target& target, std::byte value) {
-  if (target.gaps.data != nullptr) copy_samples({&value, {}}, target.gaps, target.samples.count, 1);
+void mark_all(const Target& target, SampleState state) {
+  const auto byte = static_cast<std::byte>(state);
+  if (target.states.data != nullptr) copy_samples({&byte, {}}, target.states, target.samples.count, 1);
 }
-
-/// A warning says what happened, and after a comma gives an example of where.
-std::string_view kind_of(std::string_view warning) { return warning.substr(0, warning.find(',')); }
 
 }  // namespace
 
-Target Target::of(const Lattice& samples, std::size_t sample_bytes, std::byte* bytes, std::byte* gap_bytes) {
-  return {samples, dense(bytes, samples.count, sample_bytes), sample_bytes, dense(gap_bytes, samples.count, 1)};
+Target Target::of(const Lattice& samples, std::size_t sample_bytes, std::byte* bytes, SampleState* states) {
+  return {samples, dense(bytes, samples.count, sample_bytes), sample_bytes,
+          dense(reinterpret_cast<std::byte*>(states), samples.count, 1)};
 }
 
 Target Target::select(const Lattice& part) const {
-  return {part, memory.select(samples, part), sample_bytes, gaps.data == nullptr ? gaps : gaps.select(samples, part)};
+  return {part, memory.select(samples, part), sample_bytes,
+          states.data == nullptr ? states : states.select(samples, part)};
 }
 
-void Target::store(const ConstSamples& values) const {
+void Target::store(const ConstSamples& values, SampleState state) const {
   copy_samples(values, memory, samples.count, sample_bytes);
-  mark(*this, std::byte{0});
+  mark_all(*this, state);
 }
 
-void Target::fill(std::byte value) const {
+void Target::fill(std::byte value, SampleState state) const {
   const Bytes sample(sample_bytes, value);
-  copy_samples({sample.data(), {}}, memory, samples.count, sample_bytes);
-  mark(*this, std::byte{1});
+  store({sample.data(), {}}, state);
+}
+
+void Target::mark(std::span<const SampleState> each) const {
+  if (states.data != nullptr)
+    copy_samples(dense(std::as_bytes(each).data(), samples.count, 1), states, samples.count, 1);
 }
 
 void ReadJob::add(Count& count, std::int64_t samples, const std::string& text) {
   const std::scoped_lock lock(mutex_);
-  if (count.samples == 0) count.first = text;
+  if (count.samples == 0 && !text.empty()) count.first = text;
   count.samples += samples;
 }
 
@@ -60,17 +63,32 @@ void ReadJob::damaged(std::int64_t samples, const std::string& place, const std:
 
 void ReadJob::coarser(std::int64_t samples, const std::string& place) { add(coarser_, samples, place); }
 
-void ReadJob::filled_like(const ReadJob& inner, std::int64_t samples) {
-  if (inner.damaged_.samples > 0) return add(damaged_, samples, inner.damaged_.first);
-  add(filled_, samples, inner.filled_.first);
+void ReadJob::take_causes(const ReadJob& inner) {
+  add(filled_, 0, inner.filled_.first);
+  add(coarser_, 0, inner.coarser_.first);
+  add(damaged_, 0, inner.damaged_.first);
+  fetched(inner.stored_bytes_);
+  for (const std::string& warning : inner.warnings_) warn(warning);
+}
+
+void ReadJob::count(SampleState state, std::int64_t samples) {
+  if (state == SampleState::coarser) add(coarser_, samples, "");
+  if (state == SampleState::never_written) add(filled_, samples, "");
+  if (state == SampleState::damaged) add(damaged_, samples, "");
+}
+
+void ReadJob::count(std::span<const SampleState> states) {
+  for (const SampleState state : {SampleState::coarser, SampleState::never_written, SampleState::damaged}) {
+    count(state, std::ranges::count(states, state));
+  }
 }
 
 void ReadJob::warn(const std::string& warning) {
   const std::scoped_lock lock(mutex_);
-  warnings_.push_back(warning);
+  if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(warning);
 }
 
-ReadReport ReadJob::report() const {
+ReadReport ReadJob::report(bool warn_of_coarser) const {
   const std::scoped_lock lock(mutex_);
   ReadReport report{.filled_samples = filled_.samples,
                     .coarser_samples = coarser_.samples,
@@ -81,23 +99,9 @@ ReadReport ReadJob::report() const {
   };
   add_warning(damaged_, "damaged samples were given the fill value");
   add_warning(filled_, "samples that were never written were given the fill value");
-  add_warning(coarser_, "samples that were never written were given coarser samples' values");
+  if (warn_of_coarser) add_warning(coarser_, "samples that were never written were given coarser samples' values");
   report.warnings.insert(report.warnings.end(), warnings_.begin(), warnings_.end());
   return report;
-}
-
-void add_report(ReadReport& total, const ReadReport& piece) {
-  if (total.generation == 0) total.generation = piece.generation;
-  if (piece.generation != 0 && piece.generation != total.generation) {
-    throw Error(ErrorCode::stale, "the step was replaced while it was being read; read it again");
-  }
-  total.filled_samples += piece.filled_samples;
-  total.coarser_samples += piece.coarser_samples;
-  total.damaged_samples += piece.damaged_samples;
-  total.stored_bytes += piece.stored_bytes;
-  for (const std::string& warning : piece.warnings) {
-    if (std::ranges::count(total.warnings, kind_of(warning), kind_of) == 0) total.warnings.push_back(warning);
-  }
 }
 
 std::string place_text(const std::string& field, std::int64_t step, const Box& region, const std::string& path) {

@@ -2,36 +2,36 @@
 
 #include <atomic>
 #include <mutex>
+#include <span>
 #include <string>
-#include <tuple>
 
-#include "core/lru_cache.hpp"
 #include "core/strided.hpp"
 #include "format/blocking.hpp"
 #include "idx/communicator.hpp"
 #include "idx/read.hpp"
+#include "read/block_cache.hpp"
 
 namespace idx {
+
+inline bool is_filled(SampleState state) { return state >= SampleState::never_written; }
 
 /// Samples to be read, and where they go.
 struct Target {
   Lattice samples;
   Samples memory;
   std::size_t sample_bytes = 0;
-  /// Optional, a byte for each sample: 1 where it got the fill value, and 0 elsewhere.
-  Samples gaps{};
+  Samples states{};  ///< Optional: a SampleState for each.
 
-  /// Dense memory. `gap_bytes` may be null.
-  static Target of(const Lattice& samples, std::size_t sample_bytes, std::byte* bytes, std::byte* gap_bytes = nullptr);
+  /// Dense memory. `states` may be null.
+  static Target of(const Lattice& samples, std::size_t sample_bytes, std::byte* bytes, SampleState* states = nullptr);
 
   /// For `part` of the samples.
   Target select(const Lattice& part) const;
-  void store(const ConstSamples& values) const;
-  void fill(std::byte value) const;
+  void store(const ConstSamples& values, SampleState state = SampleState::complete) const;
+  void fill(std::byte value, SampleState state) const;
+  /// Gives each sample a state of its own.
+  void mark(std::span<const SampleState> each) const;
 };
-
-/// Decoded blocks, by store, field and number.
-using BlockCache = LruCache<std::tuple<std::uint64_t, int, BlockNumber>, const Bytes>;
 
 struct ReadPolicy {
   int field = 0;
@@ -39,6 +39,8 @@ struct ReadPolicy {
   OnDamage damaged = OnDamage::error;
   int threads = 1;
   BlockCache* cache = nullptr;
+  std::uint64_t dataset = 0;  ///< For the cache's keys.
+  double rate = 0;            ///< As in a ReadRequest.
 };
 
 /// One read in progress: its policy, and a tally of the samples that are not stored data. Safe for several threads.
@@ -52,12 +54,14 @@ class ReadJob {
   void never_written(std::int64_t samples, const std::string& place);
   void damaged(std::int64_t samples, const std::string& place, const std::string& problem);
   void coarser(std::int64_t samples, const std::string& place);
-  /// Counts `samples` as filled for the reason that a finished job, which read what they are made of, gives.
-  void filled_like(const ReadJob& inner, std::int64_t samples);
+  /// For samples that are made of what other jobs read: takes over all of a finished job but its counts, and counts.
+  void take_causes(const ReadJob& inner);
+  void count(SampleState state, std::int64_t samples);
+  void count(std::span<const SampleState> states);
   void fetched(std::uint64_t bytes) { stored_bytes_ += bytes; }
   void warn(const std::string& warning);
 
-  ReadReport report() const;
+  ReadReport report(bool warn_of_coarser = true) const;
 
  private:
   struct Count {

@@ -4,6 +4,8 @@
 
 #include "core/scan.hpp"
 #include "idx/error.hpp"
+#include "read/field_reader.hpp"
+#include "read/stored_levels.hpp"
 
 namespace idx {
 namespace {
@@ -28,15 +30,15 @@ Lattice overview(const Description& description, std::size_t sample_bytes) {
 }
 
 /// Fill values are not data, so they stay out of the estimate.
-FieldSummary estimate(const Description& description, StepReader& reader, int index, StepSummary& summary) {
-  const Field& field = description.fields[index];
+FieldSummary estimate(const Description& description, FieldReader& reader, StepSummary& summary) {
+  const Field& field = reader.field();
   const std::size_t size = field.sample_bytes();
   const Lattice samples = overview(description, size);
   Bytes values(samples.volume() * size);
-  Bytes gaps(samples.volume(), std::byte{1});
+  std::vector states(samples.volume(), SampleState::never_written);
   try {
-    ReadJob job({.field = index, .missing = OnMissing::fill, .damaged = OnDamage::fill});
-    if (!samples.empty()) reader.read(job, Target::of(samples, size, values.data(), gaps.data()));
+    ReadJob job({.field = reader.inputs().front(), .missing = OnMissing::fill, .damaged = OnDamage::fill});
+    if (!samples.empty()) reader.read(job, Target::of(samples, size, values.data(), states.data()));
     if (job.report().damaged_samples > 0) summary.problem = "some blocks are damaged; idx verify lists them";
   } catch (const Error& error) {
     // Other fields deserve their summaries.
@@ -44,8 +46,8 @@ FieldSummary estimate(const Description& description, StepReader& reader, int in
     summary.problem = error.what();
   }
   std::int64_t kept = 0;
-  for (std::size_t i = 0; i < gaps.size(); ++i) {
-    if (gaps[i] == std::byte{0}) std::memmove(&values[size * kept++], &values[size * i], size);
+  for (std::size_t i = 0; i < states.size(); ++i) {
+    if (!is_filled(states[i])) std::memmove(&values[size * kept++], &values[size * i], size);
   }
   std::vector<Scan> scans(channel_count(field));
   scan_samples(field, dense<const std::byte>(values.data(), {kept, 1, 1}, size), {kept, 1, 1}, scans);
@@ -55,6 +57,28 @@ FieldSummary estimate(const Description& description, StepReader& reader, int in
   return summary_of(field, channels, true);
 }
 
+FieldSummary totals_of(const Description& description, FieldReader& reader, StepSummary& summary) {
+  const StepRecord* record = reader.step().record();
+  const std::optional<Operand> channel = reader.stored_channel(value_or_magnitude);
+  if (record == nullptr || !channel || !reader.ranges_hold(Search::first_files)) {
+    return estimate(description, reader, summary);
+  }
+  const FieldRecord& stored = *record->field(channel->field);
+  if (stored.field == reader.field()) return summary_of(stored.field, stored.channels, false);
+  return summary_of(reader.field(), {stored.channels[channel_of(stored.field, channel->component)]}, false);
+}
+
+void add_field(const Description& description, FieldReader reader, bool with_boxes, StepSummary& summary) {
+  if (!reader.is_held()) return;
+  FieldSummary field = totals_of(description, reader, summary);
+  if (const StepRecord* record = reader.step().record(); record != nullptr && reader.inputs().size() == 1) {
+    const FieldRecord& stored = *record->field(reader.inputs().front());
+    field.level_shares = StoredLevels(stored.stored).shares(description.box, description.bits.finest_level());
+    if (with_boxes) field.stored = stored.stored;
+  }
+  summary.fields.push_back(std::move(field));
+}
+
 void summarize(const Description& description, StepReader& reader, const std::string& name, StepSummary& summary) {
   summary.step.generation = reader.generation();
   const StepRecord* record = reader.record();
@@ -62,19 +86,15 @@ void summarize(const Description& description, StepReader& reader, const std::st
     summary.attributes = record->attributes;
     summary.stored_bytes = record->stored_bytes;
   }
-  for (int index = 0; index < std::ssize(description.fields); ++index) {
-    const Field& field = description.fields[index];
-    if ((!name.empty() && field.name != name) || (record != nullptr && record->field(index) == nullptr)) continue;
-    summary.fields.push_back(record != nullptr && reader.ranges_hold(index, Search::first_files)
-                                 ? summary_of(field, record->field(index)->channels, false)
-                                 : estimate(description, reader, index, summary));
-  }
+  if (!name.empty()) return add_field(description, {description, reader, name}, true, summary);
+  for (const Field& field : description.fields)
+    add_field(description, {description, reader, field.name}, false, summary);
 }
 
 }  // namespace
 
 StepSummary summarize_step(const Snapshot& snapshot, const StepEntry& step, const std::string& field) {
-  if (!field.empty()) snapshot.description.field(field);
+  if (!field.empty()) resolve_field(snapshot.description, field);
   StepSummary summary{.step = step};
   try {
     summarize(snapshot.description, *snapshot.open_step(step), field, summary);

@@ -163,12 +163,32 @@ std::vector<PlannedBrick> BrickTree::bricks_in(const Box& region, int depth) con
   return bricks;
 }
 
-bool BrickTree::off_plane(const PlannedBrick& brick) const {
-  return slice_ && brick.samples.first[slice_->axis] != slice_->index;
+PlannedBrick BrickTree::thinned(PlannedBrick brick, int depth, int stored_level) const {
+  if (brick.level <= stored_level) return brick;
+  const Index3 stored = description_.bits.stride(stored_level);
+  Index3 stride = brick.samples.stride;
+  for (int axis = 0; axis < 3; ++axis) {
+    const bool across = slice_ && axis == slice_->axis;
+    // Up to the distance between cuts, the brick keeps the samples that it shares with its neighbours.
+    if (!across) stride[axis] = std::clamp(stored[axis], stride[axis], depths_[depth].span[axis]);
+  }
+  const Lattice fewer = lattice_in(brick.samples.bounds(), stride);
+  if (!fewer.empty()) brick.samples = fewer;
+  if (slice_ && brick.samples.first[slice_->axis] % stored[slice_->axis] != 0) {
+    return on_plane(brick, final_plane(stored_level));
+  }
+  brick.level = finest_level_in(description_.bits, brick.samples);
+  return brick;
 }
 
-PlannedBrick BrickTree::on_plane(PlannedBrick brick) const {
-  brick.samples.first[slice_->axis] = slice_->index;
+std::int64_t BrickTree::final_plane(int stored_level) const {
+  const auto [axis, index] = slice_.value_or(AxisSlice{});
+  const std::int64_t plane = index - index % description_.bits.stride(stored_level)[axis];
+  return plane < description_.box.lo[axis] ? index : plane;
+}
+
+PlannedBrick BrickTree::on_plane(PlannedBrick brick, std::int64_t plane) const {
+  brick.samples.first[slice_.value_or(AxisSlice{}).axis] = plane;
   brick.level = finest_level_in(description_.bits, brick.samples);
   return brick;
 }

@@ -25,10 +25,13 @@ class BrickTree {
   /// The bricks at `depth` that share out `region`, which is that of a brick one depth up.
   std::vector<PlannedBrick> bricks_in(const Box& region, int depth) const;
 
-  /// Whether the brick is a slice's, and lies on a coarser level's plane in place of the requested one.
-  bool off_plane(const PlannedBrick& brick) const;
-  /// A slice's brick, moved to the requested plane.
-  PlannedBrick on_plane(PlannedBrick brick) const;
+  /// The brick without the samples that are finer than `stored_level`, as far as its depth allows.
+  PlannedBrick thinned(PlannedBrick brick, int depth, int stored_level) const;
+
+  /// The requested plane, or where that is finer than `stored_level`, the one whose samples cover it.
+  std::int64_t final_plane(int stored_level) const;
+  /// A slice's brick, moved to another plane.
+  PlannedBrick on_plane(PlannedBrick brick, std::int64_t plane) const;
 
  private:
   struct Depth {

@@ -50,7 +50,20 @@ void check_picture(const View& view) {
   }
 }
 
+void check_cuts(const View& view) {
+  if (view.crop && view.crop->empty()) refuse("the crop box " + to_string(*view.crop) + " is empty or reversed");
+  if (!view.plane) return;
+  if (view.slice) refuse("the view has both an axis slice and a plane; give one");
+  const auto& [point, normal] = *view.plane;
+  if (!std::ranges::all_of(point, usable) || !std::ranges::all_of(normal, usable) || length(normal) == 0) {
+    refuse("the plane's point and normal must be finite, and the normal must not be zero");
+  }
+}
+
 void check_values(const Field& field, const View& view) {
+  if (!(view.tolerance >= 0 && std::isfinite(view.tolerance))) {
+    refuse("the tolerance is " + real_text(view.tolerance) + "; it must be finite, and 0 or more");
+  }
   if (view.component < value_or_magnitude || view.component >= field.components) {
     refuse("the field " + in_quotes(field.name) + " has no component " + std::to_string(view.component) +
            "; choose one from 0 to " + std::to_string(field.components - 1));
@@ -76,9 +89,10 @@ void check_shape(const Description& description, const std::optional<AxisSlice>&
 }
 
 void check_view(const Description& description, const View& view) {
-  const Field& field = description.field(view.field);
+  const Field field = resolve_field(description, view.field);
   description.step(view.step);
   check_shape(description, view.slice);
+  check_cuts(view);
   check_values(field, view);
   check_picture(view);
   check_camera(view.camera);

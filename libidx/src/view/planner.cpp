@@ -34,18 +34,32 @@ double widest_gap(const Description& description, const Lattice& samples, int ax
   return widest;
 }
 
+bool crosses(const Plane& plane, const Bounds& bounds) {
+  const Vector3 normal = normalized(plane.normal);
+  double least = 0;
+  double most = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    const double a = normal[axis] * (bounds.lo[axis] - plane.point[axis]);
+    const double b = normal[axis] * (bounds.hi[axis] - plane.point[axis]);
+    least += std::min(a, b);
+    most += std::max(a, b);
+  }
+  return least <= 0 && 0 <= most;
+}
+
 class Planner {
  public:
-  Planner(const Description& description, const View& view, const RangeLookup& ranges)
+  Planner(const Description& description, const View& view, const RangeLookup& ranges, const LevelLookup& levels)
       : description_(description),
         view_(view),
         ranges_(ranges),
+        levels_(levels),
         tree_(description, view.slice),
         frustum_(view),
-        sample_bytes_(description.field(view.field).sample_bytes()) {}
+        sample_bytes_(resolve_field(description, view.field).sample_bytes()) {}
 
   ViewPlan plan() {
-    const PlannedBrick root = tree_.root();
+    const PlannedBrick root = as_stored(tree_.root(), 0);
     if (!visible(root)) return {};
     add(root, 0);
     const bool fine_enough = refine();
@@ -77,7 +91,7 @@ class Planner {
   }
 
   bool transparent(Box region) const {
-    if (view_.slice || !view_.visible_values || !ranges_) return false;
+    if (view_.slice || view_.plane || !view_.visible_values || !ranges_) return false;
     // Values are interpolated towards the samples next door, and may pass through visible ones on the way.
     for (int axis = 0; axis < 3; ++axis) {
       --region.lo[axis];
@@ -88,25 +102,41 @@ class Planner {
   }
 
   bool visible(const PlannedBrick& brick) const {
-    return frustum_.touches(bounds(brick)) && !transparent(brick.region);
+    return frustum_.touches(bounds(brick)) && !cropped_off(brick.region) &&
+           (!view_.plane || crosses(*view_.plane, bounds(brick))) && !transparent(brick.region);
+  }
+
+  bool cropped_off(const Box& region) const { return view_.crop && intersect(region, *view_.crop).empty(); }
+
+  int stored_level(const Box& region) const {
+    const int finest = description_.bits.finest_level();
+    return levels_ ? std::clamp(levels_(region), 0, finest) : finest;
+  }
+
+  PlannedBrick as_stored(const PlannedBrick& brick, int depth) const {
+    return tree_.thinned(brick, depth, stored_level(brick.region));
   }
 
   /// The most pixels that a sample covers, on the axes that have finer samples to offer.
   double screen_error(const PlannedBrick& brick) const {
+    const Index3 stored = description_.bits.stride(stored_level(brick.region));
     double gap = 0;
     for (int axis = 0; axis < 3; ++axis) {
-      if (brick.samples.stride[axis] > 1) gap = std::max(gap, widest_gap(description_, brick.samples, axis));
+      if (brick.samples.stride[axis] > stored[axis]) gap = std::max(gap, widest_gap(description_, brick.samples, axis));
     }
     return gap > 0 ? gap / frustum_.smallest_pixel(bounds(brick)) : 0;
   }
 
+  void rank(int node) {
+    if (nodes_[node].depth >= tree_.finest_depth()) return;
+    const double error = screen_error(nodes_[node].brick);
+    if (error > view_.pixel_error) too_coarse_.push({error, node});
+  }
+
   void add(const PlannedBrick& brick, int depth) {
-    if (depth < tree_.finest_depth()) {
-      const double error = screen_error(brick);
-      if (error > view_.pixel_error) too_coarse_.push({error, static_cast<int>(nodes_.size())});
-    }
     nodes_.push_back({brick, depth, frustum_.off_centre(bounds(brick).centre())});
     bytes_ += bytes(brick);
+    rank(static_cast<int>(nodes_.size()) - 1);
   }
 
   bool fits_budget(const std::vector<PlannedBrick>& more) const {
@@ -123,6 +153,13 @@ class Planner {
       const int depth = nodes_[parent].depth + 1;
       std::vector<PlannedBrick> children = tree_.bricks_in(nodes_[parent].brick.region, depth);
       std::erase_if(children, [&](const PlannedBrick& child) { return !visible(child); });
+      for (PlannedBrick& child : children) child = as_stored(child, depth);
+      if (children.size() == 1 && children.front().samples == nodes_[parent].brick.samples) {
+        // This depth has only samples to offer that are not stored.
+        nodes_[parent].depth = depth;
+        rank(parent);
+        continue;
+      }
       if (!fits_budget(children)) return false;
       nodes_[parent].brick.leaf = false;
       for (PlannedBrick& child : children) {
@@ -135,14 +172,18 @@ class Planner {
 
   /// Gives every leaf that is off the slice's plane a child on it, or none: a patchwork of planes would mislead.
   bool move_to_plane() {
+    if (!view_.slice) return true;
+    const int axis = view_.slice->axis;
     std::vector<PlannedBrick> children;
     double stored_samples = 0;
     for (int node = 0; node < std::ssize(nodes_); ++node) {
       const PlannedBrick& brick = nodes_[node].brick;
-      if (!brick.leaf || !tree_.off_plane(brick)) continue;
-      children.push_back(tree_.on_plane(brick));
+      if (!brick.leaf) continue;
+      const std::int64_t plane = tree_.final_plane(stored_level(brick.region));
+      if (brick.samples.first[axis] == plane) continue;
+      children.push_back(tree_.on_plane(brick, plane));
       children.back().parent = node;
-      stored_samples += stored_samples_under(description_, children.back(), view_.slice->axis);
+      stored_samples += stored_samples_under(description_, children.back(), axis);
     }
     const double allowance = most_budgets_read_for_plane * static_cast<double>(view_.byte_budget);
     if (!fits_budget(children) || stored_samples * static_cast<double>(sample_bytes_) > allowance) return false;
@@ -171,6 +212,7 @@ class Planner {
   const Description& description_;
   const View& view_;
   const RangeLookup& ranges_;
+  const LevelLookup& levels_;
   BrickTree tree_;
   Frustum frustum_;
   std::uint64_t sample_bytes_;
@@ -181,9 +223,10 @@ class Planner {
 
 }  // namespace
 
-ViewPlan plan_view(const Description& description, const View& view, const RangeLookup& ranges) {
+ViewPlan plan_view(const Description& description, const View& view, const RangeLookup& ranges,
+                   const LevelLookup& levels) {
   check_view(description, view);
-  return Planner(description, view, ranges).plan();
+  return Planner(description, view, ranges, levels).plan();
 }
 
 }  // namespace idx

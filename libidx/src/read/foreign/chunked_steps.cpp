@@ -167,23 +167,20 @@ class ChunkedStep final : public StepReader {
   void read_tile(ReadJob& job, const Field& field, const Lattice& chunks, const Target& target) const {
     const std::size_t item_bytes = chunking_.item_bytes(field);
     Bytes items(chunks.volume() * field.components * item_bytes);
-    Bytes gaps(chunks.volume());
+    std::vector<SampleState> states(chunks.volume());
     ReadPolicy policy = job.policy();
     // A coarser chunk's 64 samples do not cover the place of a missing one.
     if (policy.missing == OnMissing::coarser) policy.missing = OnMissing::fill;
     ReadJob inner(policy);
-    chunks_->read(inner, Target::of(chunks, field.components * item_bytes, items.data(), gaps.data()));
-    job.fetched(inner.report().stored_bytes);
-    const std::int64_t filled = scatter(field, chunks, items, gaps, target);
-    if (filled > 0) job.filled_like(inner, filled);
+    chunks_->read(inner, Target::of(chunks, field.components * item_bytes, items.data(), states.data()));
+    job.take_causes(inner);
+    scatter(job, field, chunks, items, states, target);
   }
 
-  /// Returns the number of samples that had to be filled.
-  std::int64_t scatter(const Field& field, const Lattice& chunks, std::span<const std::byte> items, const Bytes& gaps,
-                       const Target& target) const {
+  void scatter(ReadJob& job, const Field& field, const Lattice& chunks, std::span<const std::byte> items,
+               std::span<const SampleState> states, const Target& target) const {
     const std::size_t item_bytes = chunking_.item_bytes(field);
     const std::int64_t count = chunks.volume();
-    std::int64_t filled = 0;
     for (std::int64_t k = 0; k < count; ++k) {
       const Lattice chunk = samples_of_chunk(chunks, k);
       const Lattice samples = intersect(target.samples, chunk.bounds());
@@ -191,15 +188,14 @@ class ChunkedStep final : public StepReader {
       const Target part = target.select(samples);
       for (int component = 0; component < field.components; ++component) {
         const std::int64_t item = component * count + k;
-        if (gaps[item / field.components] != std::byte{0}) {
-          part.fill({});
-          filled += samples.volume();
+        if (const SampleState state = states[item / field.components]; is_filled(state)) {
+          part.fill({}, state);
+          job.count(state, samples.volume());
           break;
         }
         store_component(field, component, items.subspan(item * item_bytes, item_bytes), chunk, part);
       }
     }
-    return filled;
   }
 
   void store_component(const Field& field, int component, std::span<const std::byte> item, const Lattice& chunk,

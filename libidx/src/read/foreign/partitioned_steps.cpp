@@ -131,7 +131,7 @@ class PartitionedStep final : public StepReader {
         reader(k)->read(job, part);
       } else {
         job.damaged(samples.volume(), place(job.policy().field, partition), partition.problem);
-        part.fill({});
+        part.fill({}, SampleState::damaged);
       }
     }
   }

@@ -79,8 +79,8 @@ class RawStep final : public StepReader {
   Generation generation() const override { return generation_; }
 
   void read(ReadJob& job, const Target& target) override {
-    // The gaps between patches have no simple shape, so all is filled first. That also serves damaged patches.
-    target.fill({});
+    // The gaps between patches have no simple shape, so all is filled first.
+    target.fill({}, SampleState::never_written);
     std::int64_t missing = target.samples.volume();
     for (const RawPatch& patch : written_patches()) {
       const Lattice samples = intersect(target.samples, patch.box);
@@ -90,6 +90,7 @@ class RawStep final : public StepReader {
         read_patch(job, patch, target.select(samples));
       } else {
         job.damaged(samples.volume(), place(job.policy().field, patch.box, patch.name), problem);
+        target.select(samples).fill({}, SampleState::damaged);
       }
     }
     if (missing > 0) job.never_written(missing, place(job.policy().field, target.samples.bounds(), ""));
