@@ -46,6 +46,9 @@ struct StepSetup {
   std::optional<Resolution> resolution{};  ///< In place of that of the options.
   /// For the fields that differ from the others, by name.
   std::map<std::string, Resolution> field_resolutions{};
+  /// Allows the patches to leave gaps, as those of one refinement level do. Exactly the samples in the gaps read as
+  /// never written.
+  bool partial = false;
 };
 
 /// How a patch lies in the caller's memory.
