@@ -10,7 +10,7 @@ namespace idx {
 namespace {
 
 using Stub = v1::Query::Stub;
-using wire::Connection;
+using client::Connection;
 
 template <class Request, class Response>
 Response ask(Connection& connection, grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
@@ -76,7 +76,7 @@ class RemoteSource final : public Source {
   }
 
   std::unique_ptr<ViewStream> open_view_stream() override {
-    return wire::open_remote_view_stream(connection_, dataset_);
+    return client::open_remote_view_stream(connection_, dataset_);
   }
 
  private:
@@ -104,6 +104,14 @@ class RemoteSource final : public Source {
 }  // namespace
 
 Client::Client(const std::string& connection_file) : connection_(std::make_shared<Connection>(connection_file)) {}
+
+Client::Client(ClientOptions options) : Client(options.connection_file) {}
+
+ConnectionStatus Client::status() const { return {ConnectionState::connected}; }
+
+void Client::reconnect() {}
+
+void Client::close() {}
 
 std::vector<std::string> Client::list() {
   const v1::ListDatasetsResponse response = ask(*connection_, &Stub::ListDatasets, v1::ListDatasetsRequest{});

@@ -8,7 +8,9 @@
 #include "wire/messages.hpp"
 #include "wire/rpc.hpp"
 
-namespace idx::wire {
+namespace idx::client {
+
+using namespace wire;
 namespace {
 
 constexpr int most_response_bytes = 256 << 20;
@@ -82,4 +84,4 @@ Error Connection::bad_answer(const std::string& reason) const {
                                    "); check that it is an idx-server of this release"};
 }
 
-}  // namespace idx::wire
+}  // namespace idx::client

@@ -7,7 +7,9 @@
 #include "idx/v1/idx.grpc.pb.h"
 #include "wire/connection_file.hpp"
 
-namespace idx::wire {
+namespace idx::client {
+
+using namespace wire;
 
 /// A channel to one server, and the meaning of its failures.
 class Connection {
@@ -40,4 +42,4 @@ class Connection {
   std::unique_ptr<v1::Query::Stub> stub_;
 };
 
-}  // namespace idx::wire
+}  // namespace idx::client

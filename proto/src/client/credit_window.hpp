@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <utility>
 
-namespace idx::wire {
+namespace idx::client {
 
 /// Decides how many bytes of bricks may be on their way to the client. Too few leave the link idle; too many make
 /// a new view wait behind the old one's bricks.
@@ -24,4 +24,4 @@ class CreditWindow {
   std::uint64_t due_ = bytes;
 };
 
-}  // namespace idx::wire
+}  // namespace idx::client

@@ -9,7 +9,9 @@
 #include "wire/messages.hpp"
 #include "wire/samples.hpp"
 
-namespace idx::wire {
+namespace idx::client {
+
+using namespace wire;
 namespace {
 
 // Keeps an update under the server's limit on requests. A brick that is left out is only sent again.
@@ -179,4 +181,4 @@ std::unique_ptr<ViewStream> open_remote_view_stream(std::shared_ptr<Connection> 
   return std::make_unique<RemoteViewStream>(std::move(connection), std::move(dataset));
 }
 
-}  // namespace idx::wire
+}  // namespace idx::client

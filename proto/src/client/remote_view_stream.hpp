@@ -6,8 +6,10 @@
 #include "client/connection.hpp"
 #include "idx/source.hpp"
 
-namespace idx::wire {
+namespace idx::client {
+
+using namespace wire;
 
 std::unique_ptr<ViewStream> open_remote_view_stream(std::shared_ptr<Connection> connection, std::string dataset);
 
-}  // namespace idx::wire
+}  // namespace idx::client
