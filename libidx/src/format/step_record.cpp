@@ -35,6 +35,7 @@ Totals totals_from_json(const Json& json) {
 Json field_record_to_json(const FieldRecord& record) {
   Json json = field_to_json(record.field);
   json["index"] = record.index;
+  if (record.partial) json["partial"] = true;
   for (const Coverage& part : record.stored)
     json["stored"].push_back({{"box", box_to_json(part.box)}, {"level", part.level}});
   for (const Totals& totals : record.channels) json["totals"].push_back(totals_to_json(totals));
@@ -46,6 +47,7 @@ Json field_record_to_json(const FieldRecord& record) {
 
 FieldRecord field_record_from_json(const Json& json) {
   FieldRecord record{.index = json.at("index").get<int>(), .field = field_from_json(json)};
+  record.partial = json.value("partial", false);
   for (const Json& part : json.at("stored")) {
     record.stored.push_back({box_from_json(part.at("box")), part.at("level").get<int>()});
   }

@@ -25,6 +25,8 @@ struct FieldRecord {
   Field field;
   /// Exactly the blocks that hold any of these samples were stored.
   std::vector<Coverage> stored;
+  /// Whether the patches left gaps. The boxes of `stored` are then disjoint, and exactly what was put.
+  bool partial = false;
   std::vector<Totals> channels;
   PageLocation pyramid;
 };
