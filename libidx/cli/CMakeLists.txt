@@ -2,15 +2,18 @@
 add_library(idx_command STATIC
   command/arguments.cpp
   command/find.cpp
+  command/histogram.cpp
   command/info.cpp
   command/json.cpp
   command/output.cpp
   command/pending_file.cpp
   command/pieces.cpp
+  command/probe.cpp
   command/program.cpp
   command/read.cpp
   command/source_commands.cpp
-  command/survey.cpp)
+  command/survey.cpp
+  command/watch.cpp)
 target_include_directories(idx_command PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(idx_command PUBLIC idx::idx CLI11::CLI11 PRIVATE nlohmann_json::nlohmann_json)
 # These are nearly all templates of CLI11 and nlohmann, which take longer to optimize than they ever run.

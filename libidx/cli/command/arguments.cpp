@@ -36,6 +36,20 @@ Index3 parse_index3(std::string_view option, std::string_view text) {
   return {n[0], n[1], n[2]};
 }
 
+Index3 parse_position(std::string_view option, std::string_view text) {
+  const auto n = numbers_in<std::int64_t>(text, ',');
+  if (n.size() != 3) refuse(option, "three whole numbers X,Y,Z", text);
+  return {n[0], n[1], n[2]};
+}
+
+Range parse_range(std::string_view option, std::string_view text) {
+  const auto n = numbers_in<double>(text, ',');
+  if (n.size() != 2 || !std::isfinite(n[0]) || !std::isfinite(n[1]) || n[0] > n[1]) {
+    refuse(option, "two finite numbers MIN,MAX", text);
+  }
+  return {n[0], n[1]};
+}
+
 Vector3 parse_vector3(std::string_view option, std::string_view text) {
   const auto n = numbers_in<double>(text, ',');
   if (n.size() != 3 || !std::ranges::all_of(n, [](double value) { return std::isfinite(value); })) {

@@ -17,6 +17,10 @@ namespace idx::command {
 
 /// "X,Y,Z", all positive: a size or a stride.
 Index3 parse_index3(std::string_view option, std::string_view text);
+/// "X,Y,Z": a sample.
+Index3 parse_position(std::string_view option, std::string_view text);
+/// "MIN,MAX", both finite and in that order.
+Range parse_range(std::string_view option, std::string_view text);
 /// "X,Y,Z", all finite.
 Vector3 parse_vector3(std::string_view option, std::string_view text);
 /// "X0,Y0,Z0,X1,Y1,Z1". The box may be empty or reversed.

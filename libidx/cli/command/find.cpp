@@ -11,16 +11,9 @@ namespace {
 
 std::string matches_text(const std::vector<Match>& matches, ScalarType type) {
   if (matches.empty()) return "no matches\n";
-  const auto value_text = [&]<class Value>(Value value) {
-    if constexpr (std::is_integral_v<Value>) {
-      return std::to_string(value);
-    } else {
-      return number_text(value, type);
-    }
-  };
   std::vector<std::vector<std::string>> rows{{"step", "position", "value"}};
   for (const Match& match : matches) {
-    rows.push_back({std::to_string(match.step), to_string(match.position), std::visit(value_text, match.value)});
+    rows.push_back({std::to_string(match.step), to_string(match.position), value_text(match.value, type)});
   }
   return table_text(rows);
 }

@@ -1,6 +1,8 @@
 #include "command/info.hpp"
 
 #include <iostream>
+#include <map>
+#include <utility>
 
 #include "command/json.hpp"
 #include "command/output.hpp"
@@ -69,6 +71,11 @@ Rows overview(const Survey& survey) {
   rows.push_back({"levels", "0 to " + std::to_string(description.bits.finest_level())});
   rows.push_back({"blocks", "2^" + std::to_string(description.bits_per_block) + " samples, " +
                                 std::to_string(description.blocks_per_file) + " in a file"});
+  std::string ratios;
+  for (const Index3& ratio : description.refinement_ratios)
+    ratios += (ratios.empty() ? "" : ", then ") + to_string(ratio);
+  if (!ratios.empty()) rows.push_back({"refinement", "by " + ratios});
+  if (description.rate > 0) rows.push_back({"zfp rate", number_text(description.rate) + " bits a value"});
   add_steps(survey, rows);
   if (survey.stored_bytes) {
     rows.push_back({"on disk", (survey.complete() ? "" : "about ") + bytes_text(*survey.stored_bytes)});
@@ -90,6 +97,7 @@ std::string range_text(const Field& field, const FieldSummary* summary) {
                                : number_text(totals.range.min, type) + " to " + number_text(totals.range.max, type);
   if (totals.nans > 0) text += ", " + count_text(totals.nans, "NaN");
   if (totals.infinities > 0) text += ", " + count_text(totals.infinities, "infinite value");
+  if (summary->error > 0) text += ", lossy within " + number_text(summary->error);
   return text + (summary->estimated ? " (estimated)" : "");
 }
 
@@ -99,6 +107,26 @@ Rows field_table(const Survey& survey) {
   for (const Field& field : survey.description.fields) {
     rows.push_back({field.name, type_text(field), field.units.empty() ? "-" : field.units});
     if (survey.shown) rows.back().push_back(range_text(field, survey.shown->field(field.name)));
+  }
+  return rows;
+}
+
+/// For the fields that are not stored whole, with one list for those that are stored alike.
+Rows level_table(const Description& description, const StepSummary& summary) {
+  std::map<std::vector<double>, std::vector<std::string>> fields;
+  for (const FieldSummary& field : summary.fields) {
+    if (!field.level_shares.empty() && field.level_shares.back() < 1) fields[field.level_shares].push_back(field.name);
+  }
+  Rows rows{{"stored in step " + std::to_string(summary.step.number), "levels", "stride", "of the domain"}};
+  for (const auto& [shares, names] : fields) {
+    std::string name = names.front() + (names.size() > 1 ? " and " + count_text(names.size() - 1, "other") : "");
+    for (int first = 0, last = 0; last < std::ssize(shares); ++last) {
+      if (last + 1 < std::ssize(shares) && shares[last + 1] == shares[first]) continue;
+      rows.push_back({std::exchange(name, ""),
+                      (first < last ? std::to_string(first) + " to " : "") + std::to_string(last),
+                      to_string(description.bits.stride(last)), percent_text(shares[last])});
+      first = last + 1;
+    }
   }
   return rows;
 }
@@ -129,6 +157,9 @@ void run_info(Source& source, const InfoArguments& arguments) {
     return;
   }
   std::cout << table_text(overview(survey)) << '\n' << table_text(field_table(survey));
+  if (const Rows levels = survey.shown ? level_table(survey.description, *survey.shown) : Rows{}; levels.size() > 1) {
+    std::cout << '\n' << table_text(levels);
+  }
   if (survey.shown && !survey.shown->attributes.empty())
     std::cout << '\n' << table_text(attribute_table(*survey.shown));
   const std::size_t steps = survey.description.steps.size();

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "command/output.hpp"
+
 namespace idx::command {
 namespace {
 
@@ -23,6 +25,18 @@ Json or_null(const std::optional<T>& value) {
 
 /// ASCII only, so that it is safe on a terminal.
 std::string text_of(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n"; }
+
+Json value_json(const ExactValue& value) {
+  return std::visit([](auto held) { return number(held); }, value);
+}
+
+Json sample_json(const Field& field, const std::byte* sample) {
+  Json values = Json::array();
+  for (int i = 0; i < field.components; ++i) values.push_back(value_json(exact_value(field, sample, i)));
+  return field.components == 1 ? values.front() : values;
+}
+
+Json time_json(const StepEntry& step) { return step.time ? number(*step.time) : Json(); }
 
 Json totals_json(const Totals& totals) {
   const bool empty = totals.range.empty();
@@ -49,7 +63,10 @@ Json fields_json(const Survey& survey) {
                       {"type", to_string(field.type)},
                       {"components", field.components},
                       {"units", field.units},
-                      {"range", summary != nullptr ? range_json(*summary) : Json()}});
+                      {"range", summary != nullptr ? range_json(*summary) : Json()},
+                      {"error", summary != nullptr ? number(summary->error) : Json()},
+                      {"level_shares",
+                       summary != nullptr && !summary->level_shares.empty() ? Json(summary->level_shares) : Json()}});
   }
   return fields;
 }
@@ -60,7 +77,7 @@ Json steps_json(const Survey& survey) {
     const auto found = survey.checks.find(step.number);
     const StepCheck* check = found == survey.checks.end() ? nullptr : &found->second;
     steps.push_back({{"step", step.number},
-                     {"time", step.time ? number(*step.time) : Json()},
+                     {"time", time_json(step)},
                      {"state", check != nullptr ? state_text(check->state) : "unchecked"},
                      {"merged", step.merged},
                      {"problem", check != nullptr ? check->problem : ""},
@@ -86,6 +103,8 @@ std::string survey_json(const Survey& survey) {
                   {"finest_level", description.bits.finest_level()},
                   {"bits_per_block", description.bits_per_block},
                   {"blocks_per_file", description.blocks_per_file},
+                  {"refinement_ratios", description.refinement_ratios},
+                  {"rate", description.rate > 0 ? Json(description.rate) : Json()},
                   {"format_version", description.format_version},
                   {"openvisus_readable", description.openvisus_obstacle.empty()},
                   {"openvisus_obstacle", description.openvisus_obstacle},
@@ -100,11 +119,39 @@ std::string survey_json(const Survey& survey) {
 std::string matches_json(const std::vector<Match>& matches) {
   Json list = Json::array();
   for (const Match& match : matches) {
-    list.push_back({{"step", match.step},
-                    {"position", match.position},
-                    {"value", std::visit([](auto value) { return number(value); }, match.value)}});
+    list.push_back({{"step", match.step}, {"position", match.position}, {"value", value_json(match.value)}});
   }
   return text_of(list);
+}
+
+std::string probe_json(const ProbeResult& result, const std::vector<Index3>& points) {
+  const Field& field = result.field;
+  Json list = Json::array();
+  for (const ProbedStep& step : result.steps) {
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      const bool known = step.states[i] <= SampleState::coarser;
+      list.push_back({{"step", step.step.number},
+                      {"time", time_json(step.step)},
+                      {"position", points[i]},
+                      {"value", known ? sample_json(field, &step.data[i * field.sample_bytes()]) : Json()},
+                      {"state", state_text(step.states[i])}});
+    }
+  }
+  return text_of(list);
+}
+
+std::string histogram_json(const Histogram& histogram) {
+  return text_of({{"edges", histogram.edges},
+                  {"counts", histogram.counts},
+                  {"below", histogram.below},
+                  {"above", histogram.above},
+                  {"nans", histogram.nans},
+                  {"missing", histogram.missing},
+                  {"stride", histogram.samples.stride}});
+}
+
+std::string change_json(const std::string& change, const StepEntry& step) {
+  return text_of({{"change", change}, {"step", step.number}, {"time", time_json(step)}});
 }
 
 }  // namespace idx::command

@@ -5,6 +5,7 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <iostream>
 
 namespace idx::command {
@@ -57,6 +58,34 @@ std::string number_text(double value, ScalarType type) {
   if (std::isnan(value)) return "nan";
   if (value == std::trunc(value) && std::abs(value) < 1e7) return to_text(value, std::chars_format::fixed);
   return type == ScalarType::float32 ? to_text(static_cast<float>(value)) : to_text(value);
+}
+
+ExactValue exact_value(const Field& field, const std::byte* sample, int component) {
+  return with_scalar_type(field.type, [&]<class T>(T value) -> ExactValue {
+    std::memcpy(&value, sample + component * sizeof(T), sizeof(T));
+    if constexpr (std::is_floating_point_v<T>) {
+      return static_cast<double>(value);
+    } else {
+      return static_cast<std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>>(value);
+    }
+  });
+}
+
+std::string value_text(const ExactValue& value, ScalarType type) {
+  if (const double* real = std::get_if<double>(&value)) return number_text(*real, type);
+  return std::visit([](auto whole) { return std::to_string(whole); }, value);
+}
+
+std::string percent_text(double fraction) {
+  std::array<char, 32> text{};
+  const double percent = fraction < 1 ? std::min(100 * fraction, 99.9) : 100 * fraction;
+  const auto end = std::to_chars(text.begin(), text.end(), percent, std::chars_format::general, 3).ptr;
+  return std::string(text.begin(), end) + "%";
+}
+
+std::string state_text(SampleState state) {
+  constexpr std::array names{"complete", "coarser", "never written", "damaged"};
+  return names.at(static_cast<std::size_t>(state));
 }
 
 std::string bytes_text(std::uint64_t bytes) {

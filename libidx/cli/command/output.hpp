@@ -7,7 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "idx/field.hpp"
+#include "idx/find.hpp"
+#include "idx/read.hpp"
 
 namespace idx::command {
 
@@ -20,6 +21,14 @@ void warn(std::string_view message);
 
 /// The shortest text that reads back as the same value of `type`.
 std::string number_text(double value, ScalarType type = ScalarType::float64);
+/// As a Match has it, since a double cannot hold every 64-bit integer.
+using ExactValue = decltype(Match::value);
+ExactValue exact_value(const Field& field, const std::byte* sample, int component);
+std::string value_text(const ExactValue& value, ScalarType type);
+/// Such as "100%", "37.5%" and "0.00153%". Only all and nothing give 100% and 0%.
+std::string percent_text(double fraction);
+/// Such as "never written".
+std::string state_text(SampleState state);
 /// Such as "512 B" and "1.5 GiB".
 std::string bytes_text(std::uint64_t bytes);
 /// Such as "1 step" and "3 steps".

@@ -79,7 +79,8 @@ void run_read(Source& source, const ReadArguments& arguments) {
                             .step = choose_step(description, arguments.step),
                             .samples = samples_of(description, arguments),
                             .missing = arguments.missing,
-                            .damaged = arguments.damaged};
+                            .damaged = arguments.damaged,
+                            .rate = arguments.rate};
   result_bytes(description, request);  // Refuses a bad request before there is a file.
 
   const std::string header = arguments.out.ends_with(".npy") ? npy_header(field, request.samples.count) : "";

@@ -17,6 +17,7 @@ struct ReadArguments {
   Index3 stride{1, 1, 1};
   OnMissing missing = OnMissing::automatic;
   OnDamage damaged = OnDamage::error;
+  double rate = 0;
   std::uint64_t memory_limit = std::uint64_t{64} << 20;
   std::string out;
 };

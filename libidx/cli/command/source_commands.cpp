@@ -7,11 +7,16 @@
 
 #include "command/arguments.hpp"
 #include "command/find.hpp"
+#include "command/histogram.hpp"
 #include "command/info.hpp"
+#include "command/probe.hpp"
 #include "command/read.hpp"
+#include "command/watch.hpp"
 
 namespace idx::command {
 namespace {
+
+constexpr const char* field_help = "A field, or an expression such as u*v, velocity[0] or mag(velocity)";
 
 std::string examples(const SourceArgument& source, const std::string& command, const std::vector<std::string>& tails) {
   std::string text;
@@ -34,6 +39,12 @@ void add_choice(CLI::App& command, const std::string& name, Choice& target,
   add_parsed(command, name, "WORD", help, [&target, choices](const std::string& word) {
     target = choices.at(word);
   })->check(CLI::IsMember(choices));
+}
+
+void add_component(CLI::App& command, int& component) {
+  command.add_option("--component", component, "Of a vector, from 0; the default is its magnitude")
+      ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""))
+      ->type_name("C");
 }
 
 void add_region_options(CLI::App& command, ReadArguments& arguments) {
@@ -85,14 +96,17 @@ void add_read_command(CLI::App& app, const SourceArgument& source) {
   const auto arguments = std::make_shared<ReadArguments>();
   CLI::App& command = *app.add_subcommand("read", "Copy a field, or a part of it, into a .raw or .npy file");
   command.add_option(source.name, arguments->dataset, source.help)->required()->type_name("");
-  command.add_option("--field", arguments->field, "The field to read")->required()->type_name("F");
+  command.add_option("--field", arguments->field, field_help)->required()->type_name("F");
   command.add_option("--step", arguments->step, "Needed if there are several")->type_name("N|first|last");
   add_region_options(command, *arguments);
   add_choice(command, "--missing", arguments->missing,
              {{"fill", OnMissing::fill}, {"coarser", OnMissing::coarser}, {"error", OnMissing::error}},
-             "For never-written samples. The default is error, or fill for other writers' datasets");
+             "For never-written samples. The default is error, coarser for AMR, and fill for other writers' datasets");
   add_choice(command, "--damaged", arguments->damaged, {{"error", OnDamage::error}, {"fill", OnDamage::fill}},
              "For damaged samples. The default is error");
+  command.add_option("--rate", arguments->rate, "For zfp:rate data: decode only this many bits of each value")
+      ->check(CLI::Validator(CLI::PositiveNumber).description(""))
+      ->type_name("R");
   command.add_option("--memory-limit", arguments->memory_limit, "The most to hold at once; the default is 64MiB")
       ->transform(CLI::AsSizeValue(false).description(""))
       ->type_name("BYTES");
@@ -111,12 +125,10 @@ void add_find_command(CLI::App& app, const SourceArgument& source) {
   FindRequest& request = arguments->request;
   CLI::App& command = *app.add_subcommand("find", "Locate extremes, NaNs, or values past a threshold");
   command.add_option(source.name, arguments->dataset, source.help)->required()->type_name("");
-  command.add_option("--field", request.field, "The field to search")->required()->type_name("F");
+  command.add_option("--field", request.field, field_help)->required()->type_name("F");
   add_questions(command, request);
   command.add_option("--step", arguments->step, "The default is all steps")->type_name("N|first|last");
-  command.add_option("--component", request.component, "Of a vector, from 0; the default is its magnitude")
-      ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""))
-      ->type_name("C");
+  add_component(command, request.component);
   command.add_option("--limit", request.limit, "The most matches of --nan, --above and --below; the default is 1000")
       ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max()).description(""))
       ->type_name("N");
@@ -125,6 +137,65 @@ void add_find_command(CLI::App& app, const SourceArgument& source) {
                                  {"--field u --max", "--field u --nan --limit 1",
                                   "--field velocity --component 2 --above 340 --step last --json"}));
   command.callback([arguments, open = source.open] { run_find(*open(arguments->dataset), *arguments); });
+}
+
+void add_probe_command(CLI::App& app, const SourceArgument& source) {
+  const auto arguments = std::make_shared<ProbeArguments>();
+  CLI::App& command = *app.add_subcommand("probe", "Print the values at points or along a line, through the steps");
+  command.add_option(source.name, arguments->dataset, source.help)->required()->type_name("");
+  command.add_option("--field", arguments->field, field_help)->required()->type_name("F");
+  CLI::App& places = *command.add_option_group("Place");
+  places.set_help_flag();
+  places.require_option(1);
+  const auto take_points = [arguments](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) arguments->points.push_back(parse_position("--at", text));
+  };
+  places.add_option_function<std::vector<std::string>>("--at", take_points, "A sample; give it once for each")
+      ->type_name("X,Y,Z")
+      ->allow_extra_args(false);
+  add_parsed(places, "--line", "X0,Y0,Z0,X1,Y1,Z1", "The samples nearest to the line between these two",
+             [arguments](const std::string& text) { arguments->line = parse_box("--line", text); });
+  command.add_option("--step", arguments->step, "The default is all steps")->type_name("N|first|last");
+  command.add_flag("--json", arguments->json,
+                   "Print a JSON list of objects with step, time, position, value and state");
+  set_examples(command, examples(source, "probe",
+                                 {"--field u --at 10,20,30", "--field 'u*v' --line 0,0,5,63,63,5 --step last"}));
+  command.callback([arguments, open = source.open] { run_probe(*open(arguments->dataset), *arguments); });
+}
+
+void add_histogram_command(CLI::App& app, const SourceArgument& source) {
+  const auto arguments = std::make_shared<HistogramArguments>();
+  HistogramRequest& request = arguments->request;
+  CLI::App& command = *app.add_subcommand("histogram", "Count a field's values");
+  command.add_option(source.name, arguments->dataset, source.help)->required()->type_name("");
+  command.add_option("--field", request.field, field_help)->required()->type_name("F");
+  command.add_option("--step", arguments->step, "Needed if there are several")->type_name("N|first|last");
+  add_component(command, request.component);
+  command.add_option("--bins", request.bins, "The default is 32")->type_name("N");
+  add_parsed(command, "--range", "MIN,MAX", "What the bins span; the default is the step's range",
+             [&](const std::string& text) { request.range = parse_range("--range", text); });
+  command.add_flag("--log", request.logarithmic, "Bins of equal ratio");
+  add_parsed(command, "--box", "X0,Y0,Z0,X1,Y1,Z1", "The samples with X0 <= x < X1, and so on; the default is all",
+             [&](const std::string& text) { request.box = parse_box("--box", text); });
+  command.add_option("--samples", request.most_samples, "Count only the finest level with at most this many")
+      ->type_name("N");
+  command.add_flag("--json", arguments->json, "Print JSON");
+  set_examples(command,
+               examples(source, "histogram", {"--field u --step last", "--field v --step 40 --log --samples 1000000"}));
+  command.callback([arguments, open = source.open] { run_histogram(*open(arguments->dataset), *arguments); });
+}
+
+void add_watch_command(CLI::App& app, const SourceArgument& source) {
+  const auto arguments = std::make_shared<WatchArguments>();
+  CLI::App& command = *app.add_subcommand("watch", "Print a line whenever a step is committed, replaced or dropped");
+  command.add_option(source.name, arguments->dataset, source.help)->required()->type_name("");
+  command.add_flag("--from-start", arguments->from_start, "Begin with the steps that are there already");
+  command.add_option("--limit", arguments->limit, "End after this many lines")
+      ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max()).description(""))
+      ->type_name("N");
+  command.add_flag("--json", arguments->json, "Print JSON objects with change, step and time");
+  set_examples(command, examples(source, "watch", {"--limit 1", "--from-start --json"}));
+  command.callback([arguments, open = source.open] { run_watch(*open(arguments->dataset), *arguments); });
 }
 
 }  // namespace idx::command

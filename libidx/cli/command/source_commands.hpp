@@ -22,5 +22,8 @@ struct SourceArgument {
 void add_info_command(CLI::App& app, const SourceArgument& source);
 void add_read_command(CLI::App& app, const SourceArgument& source);
 void add_find_command(CLI::App& app, const SourceArgument& source);
+void add_probe_command(CLI::App& app, const SourceArgument& source);
+void add_histogram_command(CLI::App& app, const SourceArgument& source);
+void add_watch_command(CLI::App& app, const SourceArgument& source);
 
 }  // namespace idx::command
