@@ -26,19 +26,7 @@ endfunction()
 
 idx_add_protocol(idx_v1 idx/v1/idx.proto SERVICES)
 
-# What the client and the server share.
-add_library(idx_wire STATIC
-  src/wire/address.cpp
-  src/wire/common_messages.cpp
-  src/wire/connection_file.cpp
-  src/wire/dataset_messages.cpp
-  src/wire/query_messages.cpp
-  src/wire/rpc.cpp
-  src/wire/samples.cpp
-  src/wire/text.cpp
-  src/wire/view_messages.cpp)
-target_include_directories(idx_wire PUBLIC src)
-target_link_libraries(idx_wire PUBLIC idx::idx idx_v1 PRIVATE nlohmann_json::nlohmann_json PkgConfig::zstd)
+add_subdirectory(src/wire)
 
 add_library(idx_client STATIC src/client/client.cpp src/client/connection.cpp src/client/remote_view_stream.cpp)
 add_library(idx::client ALIAS idx_client)

@@ -29,26 +29,29 @@ class Service final : public v1::Query::Service {
       : datasets_(datasets), dispatcher_(dispatcher), authorization_(wire::authorization_for(token)) {}
 
   Status ListDatasets(ServerContext* context, const v1::ListDatasetsRequest* /*request*/,
-                      v1::ListDatasetsResponse* response) override {
+                      grpc::ServerWriter<v1::ListDatasetsResponse>* stream) override {
     return answer(context, [&](const Call& call) {
+      v1::ListDatasetsResponse response;
       for (const std::string& name : call.datasets.root().list()) {
         // The protocol cannot spell any other name.
-        if (wire::as_utf8(name) == name) response->add_datasets()->set_name(name);
+        if (wire::as_utf8(name) == name) response.add_datasets()->set_name(name);
       }
+      stream->Write(response);
     });
   }
 
-  Status Describe(ServerContext* context, const v1::DescribeRequest* request, v1::Description* response) override {
+  Status Describe(ServerContext* context, const v1::DescribeRequest* request,
+                  grpc::ServerWriter<v1::Description>* stream) override {
     return answer(context, [&](const Call& call) {
-      *response = wire::to_wire(call.datasets.get(request->dataset())->describe());
+      stream->Write(wire::to_wire(call.datasets.get(request->dataset())->describe()));
     });
   }
 
   Status DescribeStep(ServerContext* context, const v1::DescribeStepRequest* request,
-                      v1::StepSummary* response) override {
+                      grpc::ServerWriter<v1::StepSummary>* stream) override {
     return answer(context, [&](const Call& call) {
-      *response =
-          wire::to_wire(call.datasets.get(request->dataset())->describe_step(request->step(), request->field()));
+      stream->Write(
+          wire::to_wire(call.datasets.get(request->dataset())->describe_step(request->step(), request->field())));
     });
   }
 

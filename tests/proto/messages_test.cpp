@@ -72,7 +72,7 @@ class MessagesTest : public QObject {
     QCOMPARE(to_wire(ReadRequest{.damaged = OnDamage::fill}).damaged(), v1::ON_DAMAGE_FILL);
     QCOMPARE(to_wire(FindRequest{.kind = FindKind::above}).kind(), v1::FIND_KIND_ABOVE);
     QCOMPARE(to_wire(StepSummary{.state = StepState::offline}).state(), v1::STEP_STATE_OFFLINE);
-    QCOMPARE(to_wire(Brick{.state = BrickState::never_written}, {}, {}).state(), v1::BRICK_STATE_NEVER_WRITTEN);
+    QCOMPARE(to_wire(Brick{.state = BrickState::never_written}, {}, {}).state(), v1::SAMPLE_STATE_NEVER_WRITTEN);
   }
 
   void text_that_is_not_utf8_still_travels() {

@@ -1,9 +1,7 @@
 idx_add_test(scheduler LIBRARIES idx_server_core)
 idx_add_test(server_data LIBRARIES idx_server_core)
 idx_add_test(server_answers LIBRARIES idx::client)
-idx_add_test(server_protocol LIBRARIES idx::client idx_wire)
 add_dependencies(server_answers_test idx-server)
-add_dependencies(server_protocol_test idx-server)
 idx_add_pytest(server_commands)
 
 file(GLOB topics CONFIGURE_DEPENDS *.cmake)

@@ -12,16 +12,6 @@ namespace {
 using Stub = v1::Query::Stub;
 using client::Connection;
 
-template <class Request, class Response>
-Response ask(Connection& connection, grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
-             const Request& request) {
-  const auto context = connection.new_context();
-  Response response;
-  const grpc::Status status = (connection.stub().*method)(context.get(), request, &response);
-  if (!status.ok()) throw connection.failure(status, *context);
-  return response;
-}
-
 /// Gives each response of a stream to `use`. If that throws, dropping the context cancels the call.
 template <class Request, class Response>
 void ask(Connection& connection,
@@ -32,6 +22,15 @@ void ask(Connection& connection,
   for (Response response; call->Read(&response);) connection.checked([&] { use(response); });
   const grpc::Status status = call->Finish();
   if (!status.ok()) throw connection.failure(status, *context);
+}
+
+template <class Request, class Response>
+Response ask(Connection& connection,
+             std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(grpc::ClientContext*, const Request&),
+             const Request& request) {
+  Response whole;
+  ask(connection, method, request, [&](const Response& part) { whole.MergeFrom(part); });
+  return whole;
 }
 
 class RemoteSource final : public Source {

@@ -30,6 +30,7 @@ class EventDecoder {
       case v1::ViewResponse::kBrick: return event(decode_brick(response));
       case v1::ViewResponse::kDone: return event(ViewDone{});
       case v1::ViewResponse::kError: return event(from_wire(response.error()));
+      case v1::ViewResponse::kFragment: refuse("a brick is larger than 3 MiB");
       case v1::ViewResponse::CONTENT_NOT_SET: break;
     }
     return std::nullopt;

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "wire/messages.hpp"
 #include "wire/text.hpp"
 
@@ -86,6 +88,20 @@ Error from_wire(const v1::Error& message) { return {error_code_from_wire(message
 ErrorCode error_code_from_wire(int number) {
   const bool known = number != v1::ERROR_CODE_UNSPECIFIED && v1::ErrorCode_IsValid(number);
   return known ? static_cast<ErrorCode>(number) : ErrorCode::internal;
+}
+
+std::string states_to_wire(std::span<const SampleState> states) {
+  std::string bytes(states.size(), '\0');
+  std::ranges::transform(states, bytes.begin(), enum_to_wire<char, SampleState>);
+  return bytes;
+}
+
+std::vector<SampleState> states_from_wire(const std::string& bytes) {
+  std::vector<SampleState> states(bytes.size());
+  std::ranges::transform(bytes, states.begin(), [](unsigned char number) {
+    return enum_from_wire(number, SampleState::damaged, "state of a sample");
+  });
+  return states;
 }
 
 }  // namespace idx::wire

@@ -17,6 +17,7 @@ namespace {
 
 // Added keys keep the version. It rises only if a client that ignores them would go wrong.
 constexpr int file_version = 1;
+constexpr std::size_t most_file_bytes = 1 << 18;
 
 struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
@@ -36,16 +37,23 @@ std::string text_at(const nlohmann::json& object, const std::string& key) {
   return text;
 }
 
-ConnectionInfo parse(std::FILE* file) {
-  const auto object = nlohmann::json::parse(file, nullptr, false);
+}  // namespace
+
+ConnectionInfo parse_connection_file(const std::string& text) {
+  const auto object = nlohmann::json::parse(text, nullptr, false);
   if (!object.is_object()) malformed("it is not a JSON object");
   if (object.contains("version") && object["version"] != file_version) {
     throw Error(ErrorCode::unsupported, "its version is not 1; use a client of the server's release");
   }
-  return {Address::parse(text_at(object, "address")), text_at(object, "token")};
+  ConnectionInfo info{Address::parse(text_at(object, "address")), text_at(object, "token")};
+  if (object.contains("host")) info.host = text_at(object, "host");
+  if (object.contains("certificate")) {
+    if (!object["certificate"].is_string() || object["certificate"] == "") malformed("its \"certificate\" is no text");
+    info.certificate = object["certificate"].get<std::string>();
+    info.server_name = text_at(object, "server_name");
+  }
+  return info;
 }
-
-}  // namespace
 
 ConnectionInfo read_connection_file(const std::string& path) {
   const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(path.c_str(), "r"));
@@ -56,14 +64,21 @@ ConnectionInfo read_connection_file(const std::string& path) {
                     "; start idx-server, and give the file that it names");
   }
   try {
-    return parse(file.get());
+    std::string text(most_file_bytes, '\0');
+    text.resize(std::fread(text.data(), 1, text.size(), file.get()));
+    return parse_connection_file(text);
   } catch (const Error& error) {
     throw error.in(path);
   }
 }
 
 void write_connection_file(const std::string& path, const ConnectionInfo& info) {
-  const nlohmann::json object{{"version", file_version}, {"address", info.address.text()}, {"token", info.token}};
+  nlohmann::json object{{"version", file_version}, {"address", info.address.text()}, {"token", info.token}};
+  if (!info.host.empty()) object["host"] = info.host;
+  if (!info.certificate.empty()) {
+    object["certificate"] = info.certificate;
+    object["server_name"] = info.server_name;
+  }
   const std::string text = object.dump(2) + "\n";
   std::string temporary = path + ".XXXXXX";
   const int file = mkstemp(temporary.data());  // Mode 0600.

@@ -34,6 +34,8 @@ v1::ReadRequest to_wire(const ReadRequest& request) {
   message.set_missing(static_cast<v1::OnMissing>(request.missing));  // `automatic` is UNSPECIFIED.
   message.set_damaged(enum_to_wire<v1::OnDamage>(request.damaged));
   message.set_generation(request.generation);
+  message.set_rate(request.rate);
+  message.set_with_states(request.with_states);
   return message;
 }
 
@@ -45,7 +47,9 @@ ReadRequest from_wire(const v1::ReadRequest& message) {
                       .step = message.step(),
                       .samples = from_wire(message.samples()),
                       .missing = static_cast<OnMissing>(message.missing()),
-                      .generation = message.generation()};
+                      .generation = message.generation(),
+                      .rate = message.rate(),
+                      .with_states = message.with_states()};
   if (message.damaged() != v1::ON_DAMAGE_UNSPECIFIED) {
     request.damaged = enum_from_wire(message.damaged(), OnDamage::fill, "rule for damaged samples");
   }
@@ -110,6 +114,60 @@ FindResult from_wire(const v1::FindResponse& message) {
     result.matches.push_back({match.step(), from_wire(match.position()), value_from_wire(match)});
   }
   return result;
+}
+
+v1::HistogramRequest to_wire(const HistogramRequest& request) {
+  v1::HistogramRequest message;
+  message.set_field(as_utf8(request.field));
+  message.set_step(request.step);
+  if (request.component != value_or_magnitude) message.set_component(request.component);
+  message.set_bins(request.bins);
+  if (request.range) *message.mutable_range() = to_wire(*request.range);
+  message.set_logarithmic(request.logarithmic);
+  if (request.box) *message.mutable_box() = to_wire(*request.box);
+  message.set_most_samples(request.most_samples);
+  message.set_generation(request.generation);
+  return message;
+}
+
+HistogramRequest from_wire(const v1::HistogramRequest& message) {
+  HistogramRequest request{.field = message.field(),
+                           .step = message.step(),
+                           .logarithmic = message.logarithmic(),
+                           .generation = message.generation()};
+  if (message.has_component()) request.component = message.component();
+  if (message.has_bins()) request.bins = message.bins();
+  if (message.has_range()) request.range = from_wire(message.range());
+  if (message.has_box()) request.box = from_wire(message.box());
+  if (message.has_most_samples()) request.most_samples = message.most_samples();
+  return request;
+}
+
+v1::Histogram to_wire(const Histogram& histogram) {
+  v1::Histogram message;
+  message.set_generation(histogram.generation);
+  *message.mutable_samples() = to_wire(histogram.samples);
+  message.mutable_edges()->Add(histogram.edges.begin(), histogram.edges.end());
+  message.mutable_counts()->Add(histogram.counts.begin(), histogram.counts.end());
+  message.set_below(histogram.below);
+  message.set_above(histogram.above);
+  message.set_nans(histogram.nans);
+  message.set_missing(histogram.missing);
+  return message;
+}
+
+Histogram from_wire(const v1::Histogram& message) {
+  if (message.counts().empty() || message.edges_size() != message.counts_size() + 1) {
+    refuse("a histogram needs bins, and one edge more");
+  }
+  return {.generation = message.generation(),
+          .samples = from_wire(message.samples()),
+          .edges = {message.edges().begin(), message.edges().end()},
+          .counts = {message.counts().begin(), message.counts().end()},
+          .below = message.below(),
+          .above = message.above(),
+          .nans = message.nans(),
+          .missing = message.missing()};
 }
 
 }  // namespace idx::wire

@@ -1,55 +1,17 @@
 #include "wire/samples.hpp"
 
-#include <zstd.h>
-
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <vector>
 
 #include "wire/messages.hpp"
+#include "wire/zstd_frames.hpp"
 
 namespace idx::wire {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "samples travel as they lie in memory");
-
-// Higher levels gain little on shuffled floats, and make the workers the bottleneck.
-constexpr int zstd_level = 1;
-
-// Neighbouring values mostly share their high bytes, which zstd finds only when they stand together.
-template <std::size_t width>
-void shuffle(const std::byte* __restrict values, std::byte* __restrict planes, std::size_t count) {
-  for (std::size_t i = 0; i < count; ++i) {
-    for (std::size_t byte = 0; byte < width; ++byte) planes[byte * count + i] = values[i * width + byte];
-  }
-}
-
-template <std::size_t width>
-void unshuffle(const std::byte* __restrict planes, std::byte* __restrict values, std::size_t count) {
-  for (std::size_t i = 0; i < count; ++i) {
-    for (std::size_t byte = 0; byte < width; ++byte) values[i * width + byte] = planes[byte * count + i];
-  }
-}
-
-std::string compress(std::span<const std::byte> values, ScalarType type) {
-  std::vector<std::byte> planes(values.size());
-  with_scalar_type(type,
-                   [&]<class T>(T) { shuffle<sizeof(T)>(values.data(), planes.data(), values.size() / sizeof(T)); });
-  std::string frame(ZSTD_compressBound(planes.size()), '\0');
-  const std::size_t size = ZSTD_compress(frame.data(), frame.size(), planes.data(), planes.size(), zstd_level);
-  if (ZSTD_isError(size) != 0) throw Error(ErrorCode::internal, std::string("zstd: ") + ZSTD_getErrorName(size));
-  frame.resize(size);
-  return frame;
-}
-
-void decompress(const std::string& frame, ScalarType type, std::span<std::byte> values) {
-  std::vector<std::byte> planes(values.size());
-  if (ZSTD_decompress(planes.data(), planes.size(), frame.data(), frame.size()) != planes.size()) {
-    refuse("compressed samples do not give the expected " + std::to_string(values.size()) + " bytes");
-  }
-  with_scalar_type(type,
-                   [&]<class T>(T) { unshuffle<sizeof(T)>(planes.data(), values.data(), values.size() / sizeof(T)); });
-}
 
 /// Calls `copy` with each row's offset in the whole array, its offset in the part, and its size, all in bytes.
 void for_each_row(const Index3& count, const Box& place, std::size_t sample_bytes, const auto& copy) {
@@ -60,6 +22,14 @@ void for_each_row(const Index3& count, const Box& place, std::size_t sample_byte
       copy(((z * count[1] + y) * count[0] + place.lo[0]) * sample_bytes, in_part, row_bytes);
     }
   }
+}
+
+Box place_of(const v1::Chunk& chunk, const Index3& count) {
+  const Box place = from_wire(chunk.place());
+  if (place.empty() || !Box{{}, count}.contains(place)) {
+    refuse("the chunk " + to_string(place) + " lies outside the result");
+  }
+  return place;
 }
 
 }  // namespace
@@ -73,7 +43,7 @@ v1::Encoding shuffled_zstd() {
 v1::Samples encode(std::span<const std::byte> values, ScalarType type, const v1::Encoding& encoding) {
   v1::Samples message;
   if (encoding.has_shuffled_zstd()) {
-    message.set_shuffled_zstd(compress(values, type));
+    message.set_shuffled_zstd(pack(values, size_of(type)));
     if (message.shuffled_zstd().size() < values.size()) return message;
   }
   message.mutable_raw()->assign(reinterpret_cast<const char*>(values.data()), values.size());
@@ -89,13 +59,25 @@ void decode(const v1::Samples& message, ScalarType type, std::span<std::byte> va
       }
       message.raw().copy(reinterpret_cast<char*>(values.data()), values.size());
       break;
-    case v1::Samples::kShuffledZstd: decompress(message.shuffled_zstd(), type, values); break;
+    case v1::Samples::kShuffledZstd: unpack(message.shuffled_zstd(), values, size_of(type)); break;
+    case v1::Samples::kZfp: refuse("samples that must be exact are not");
     case v1::Samples::ENCODING_NOT_SET: refuse("samples are in no known encoding");
   }
 }
 
+v1::Samples encode_states(std::span<const SampleState> states, const v1::Encoding& encoding) {
+  const std::string bytes = states_to_wire(states);
+  return encode(std::as_bytes(std::span(bytes)), ScalarType::uint8, encoding);
+}
+
+std::vector<SampleState> decode_states(const v1::Samples& message, std::size_t count) {
+  std::string bytes(count, '\0');
+  decode(message, ScalarType::uint8, std::as_writable_bytes(std::span(bytes)));
+  return states_from_wire(bytes);
+}
+
 v1::Chunk cut_chunk(std::span<const std::byte> array, const Index3& count, const Field& field, const Box& place,
-                    const v1::Encoding& encoding) {
+                    const v1::Encoding& encoding, std::span<const SampleState> states) {
   std::vector<std::byte> part(place.volume() * field.sample_bytes());
   for_each_row(count, place, field.sample_bytes(), [&](std::size_t in_array, std::size_t in_part, std::size_t size) {
     std::memcpy(&part[in_part], &array[in_array], size);
@@ -105,13 +87,28 @@ v1::Chunk cut_chunk(std::span<const std::byte> array, const Index3& count, const
   chunk.set_type(enum_to_wire<v1::ScalarType>(field.type));
   chunk.set_components(field.components);
   *chunk.mutable_data() = encode(part, field.type, encoding);
+  if (states.empty()) return chunk;
+  std::vector<SampleState> own(place.volume());
+  for_each_row(count, place, 1, [&](std::size_t in_array, std::size_t in_part, std::size_t size) {
+    std::copy_n(&states[in_array], size, &own[in_part]);
+  });
+  if (std::ranges::max(own) != SampleState::complete) *chunk.mutable_states() = encode_states(own, encoding);
   return chunk;
+}
+
+void paste_states(const v1::Chunk& chunk, std::vector<SampleState>& states, const Index3& count) {
+  if (!chunk.has_states()) return;
+  const Box place = place_of(chunk, count);
+  const std::vector<SampleState> own = decode_states(chunk.states(), place.volume());
+  states.resize(Box{{}, count}.volume(), SampleState::complete);
+  for_each_row(count, place, 1, [&](std::size_t in_array, std::size_t in_part, std::size_t size) {
+    std::copy_n(&own[in_part], size, &states[in_array]);
+  });
 }
 
 void paste_chunk(const v1::Chunk& chunk, std::span<std::byte> array, const Index3& count) {
   const Box whole{{}, count};
-  const Box place = from_wire(chunk.place());
-  if (place.empty() || !whole.contains(place)) refuse("the chunk " + to_string(place) + " lies outside the result");
+  const Box place = place_of(chunk, count);
   const ScalarType type = enum_from_wire(chunk.type(), ScalarType::float64, "scalar type");
   const std::size_t sample_bytes = array.size() / whole.volume();
   if (sample_bytes * whole.volume() != array.size() || size_of(type) * chunk.components() != sample_bytes) {

@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <span>
+#include <vector>
 
 #include "idx/box.hpp"
 #include "idx/field.hpp"
+#include "idx/read.hpp"
 #include "idx/v1/idx.pb.h"
 
 namespace idx::wire {
@@ -18,11 +20,17 @@ v1::Samples encode(std::span<const std::byte> values, ScalarType type, const v1:
 /// Throws unless the message holds exactly as many bytes as `values`.
 void decode(const v1::Samples& message, ScalarType type, std::span<std::byte> values);
 
-/// The part `place` of an array of `count` samples.
+v1::Samples encode_states(std::span<const SampleState> states, const v1::Encoding& encoding);
+std::vector<SampleState> decode_states(const v1::Samples& message, std::size_t count);
+
+/// The part `place` of an array of `count` samples. `states` are none, or the whole array's.
 v1::Chunk cut_chunk(std::span<const std::byte> array, const Index3& count, const Field& field, const Box& place,
-                    const v1::Encoding& encoding);
+                    const v1::Encoding& encoding, std::span<const SampleState> states = {});
 
 /// Puts a chunk in its place in an array of `count` samples. Throws if it does not belong there.
 void paste_chunk(const v1::Chunk& chunk, std::span<std::byte> array, const Index3& count);
+
+/// Likewise its states, into a report's. Those stay empty until a chunk has some.
+void paste_states(const v1::Chunk& chunk, std::vector<SampleState>& states, const Index3& count);
 
 }  // namespace idx::wire

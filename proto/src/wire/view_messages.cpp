@@ -3,11 +3,14 @@
 #include "wire/messages.hpp"
 #include "wire/samples.hpp"
 #include "wire/text.hpp"
+#include "wire/zfp_samples.hpp"
+#include "wire/zstd_frames.hpp"
 
 namespace idx::wire {
 namespace {
 
 constexpr std::size_t most_brick_bytes = std::size_t{1} << 30;
+constexpr std::size_t most_plan_bytes = std::size_t{64} << 20;
 
 v1::Camera camera_to_wire(const Camera& camera) {
   v1::Camera message;
@@ -57,7 +60,11 @@ v1::View to_wire(const View& view) {
   *message.mutable_camera() = camera_to_wire(view.camera);
   message.set_width(view.width);
   message.set_height(view.height);
-  if (view.slice) {
+  if (view.slice && view.plane) refuse("the view has both an axis slice and a plane; give one");
+  if (view.plane) {
+    *message.mutable_plane()->mutable_point() = to_wire(view.plane->point);
+    *message.mutable_plane()->mutable_normal() = to_wire(view.plane->normal);
+  } else if (view.slice) {
     message.mutable_axis_slice()->set_axis(view.slice->axis);
     message.mutable_axis_slice()->set_index(view.slice->index);
   } else {
@@ -67,6 +74,8 @@ v1::View to_wire(const View& view) {
   message.set_byte_budget(view.byte_budget);
   if (view.visible_values) *message.mutable_visible_values() = to_wire(*view.visible_values);
   if (view.component != value_or_magnitude) message.set_component(view.component);
+  if (view.crop) *message.mutable_crop() = to_wire(*view.crop);
+  message.set_tolerance(view.tolerance);
   return message;
 }
 
@@ -75,9 +84,13 @@ View from_wire(const v1::View& message) {
             .step = message.step(),
             .camera = camera_from_wire(message.camera()),
             .width = message.width(),
-            .height = message.height()};
+            .height = message.height(),
+            .tolerance = message.tolerance()};
   // A shape from a later release looks like none, and must not be answered with a volume.
-  if (message.shape_case() == v1::View::SHAPE_NOT_SET) refuse("the view needs a shape: a volume or an axis slice");
+  if (message.shape_case() == v1::View::SHAPE_NOT_SET)
+    refuse("the view needs a shape: a volume, an axis slice or a plane");
+  if (message.has_plane()) view.plane = Plane{from_wire(message.plane().point()), from_wire(message.plane().normal())};
+  if (message.has_crop()) view.crop = from_wire(message.crop());
   if (message.has_axis_slice()) view.slice = AxisSlice{message.axis_slice().axis(), message.axis_slice().index()};
   if (message.has_pixel_error()) view.pixel_error = message.pixel_error();
   if (message.has_byte_budget()) view.byte_budget = message.byte_budget();
@@ -99,10 +112,8 @@ HeldBricks from_wire(const v1::HeldBricks& message) {
   return held;
 }
 
-v1::ViewPlan to_wire(const ViewPlan& plan, const Field& field) {
+v1::ViewPlan to_wire(const ViewPlan& plan, const Field& field, const v1::Encoding& encoding) {
   v1::ViewPlan message;
-  message.set_generation(plan.generation);
-  *message.mutable_field() = to_wire(field);
   for (const PlannedBrick& brick : plan.bricks) {
     v1::PlannedBrick& entry = *message.add_bricks();
     *entry.mutable_samples() = to_wire(brick.samples);
@@ -111,23 +122,43 @@ v1::ViewPlan to_wire(const ViewPlan& plan, const Field& field) {
     if (brick.parent >= 0) entry.set_parent(brick.parent);
     entry.set_leaf(brick.leaf);
   }
+  if (encoding.has_shuffled_zstd()) {
+    const std::string bricks = message.SerializeAsString();
+    message.set_zstd_bricks(pack(std::as_bytes(std::span(bricks))));
+    message.clear_bricks();
+  }
+  message.set_generation(plan.generation);
+  *message.mutable_field() = to_wire(field);
   message.set_held_by_budget(plan.held_by_budget);
   return message;
 }
 
 ViewPlan from_wire(const v1::ViewPlan& message) {
   ViewPlan plan{.generation = message.generation(), .held_by_budget = message.held_by_budget()};
-  for (int i = 0; i < message.bricks_size(); ++i) plan.bricks.push_back(planned_from_wire(message.bricks(i), i));
+  v1::ViewPlan unpacked;
+  const bool is_packed = !message.zstd_bricks().empty();
+  if (is_packed && !unpacked.ParseFromString(unpack_at_most(message.zstd_bricks(), most_plan_bytes))) {
+    refuse("a plan's bricks cannot be read");
+  }
+  const auto& bricks = (is_packed ? unpacked : message).bricks();
+  for (int i = 0; i < bricks.size(); ++i) plan.bricks.push_back(planned_from_wire(bricks[i], i));
   return plan;
 }
 
-v1::Brick to_wire(const Brick& brick, const Field& field, const v1::Encoding& encoding) {
+v1::Brick to_wire(const Brick& brick, const Field& field, const v1::Encoding& encoding, double tolerance) {
   v1::Brick message;
   *message.mutable_samples() = to_wire(brick.samples);
   message.set_generation(brick.generation);
-  message.set_state(enum_to_wire<v1::BrickState>(brick.state));
+  message.set_state(enum_to_wire<v1::SampleState>(brick.state));
   message.set_problem(as_utf8(brick.problem));
   *message.mutable_data() = encode(brick.data, field.type, encoding);
+  message.set_error(brick.error);
+  if (!brick.sample_states.empty()) *message.mutable_sample_states() = encode_states(brick.sample_states, encoding);
+  auto display = approximate(brick.data, brick.samples.count, field, tolerance - brick.error);
+  if (display && display->samples.ByteSizeLong() < message.data().ByteSizeLong()) {
+    *message.mutable_data()->mutable_zfp() = std::move(display->samples);
+    message.set_error(brick.error + display->error);
+  }
   return message;
 }
 
@@ -135,11 +166,17 @@ Brick from_wire(const v1::Brick& message, const Field& field) {
   Brick brick{.samples = from_wire(message.samples()),
               .generation = message.generation(),
               .state = enum_from_wire(message.state(), BrickState::damaged, "state of a brick"),
-              .problem = message.problem()};
+              .problem = message.problem(),
+              .error = message.error()};
   const auto count = static_cast<std::size_t>(brick.samples.volume());
   if (count > most_brick_bytes / field.sample_bytes()) refuse("a brick is larger than 1 GiB");
   brick.data.resize(count * field.sample_bytes());
-  decode(message.data(), field.type, brick.data);
+  if (message.data().has_zfp()) {
+    decode(message.data().zfp(), brick.samples.count, field, brick.data);
+  } else {
+    decode(message.data(), field.type, brick.data);
+  }
+  if (message.has_sample_states()) brick.sample_states = decode_states(message.sample_states(), count);
   return brick;
 }
 
