@@ -4,11 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
+#include <cstring>
 #include <memory>
 #include <new>
 #include <optional>
-#include <vector>
 
 #include "core/text.hpp"
 #include "idx/error.hpp"
@@ -16,8 +17,11 @@
 namespace idx {
 namespace {
 
-template <class T, class Free>
-std::unique_ptr<T, Free*> own(T* pointer, Free* free) {
+template <class T>
+using Owned = std::unique_ptr<T, void (*)(T*)>;
+
+template <class T>
+Owned<T> own(T* pointer, void (*free)(T*)) {
   if (pointer == nullptr) throw std::bad_alloc();
   return {pointer, free};
 }
@@ -77,45 +81,132 @@ void set_mode(zfp_stream* zfp, std::string_view compression) {
   }
 }
 
-/// zfp never checks where its input ends, so it gets a copy that is as long as any stream can be. Returns the
-/// bytes that it used.
-std::size_t decode(zfp_stream* zfp, zfp_field* field, std::span<const std::byte> stream) {
-  std::vector<std::uint64_t> padded((std::max(stream.size(), zfp_stream_maximum_size(zfp, field)) + 64) / 8);
-  std::ranges::copy(stream, std::as_writable_bytes(std::span(padded)).begin());
-  const auto bits = own(stream_open(padded.data(), 8 * padded.size()), stream_close);
-  zfp_stream_set_bit_stream(zfp, bits.get());
-  zfp_stream_rewind(zfp);
-  return zfp_decompress(zfp, field);
-}
+constexpr std::size_t word_bytes = 8;
+
+/// Builds of zfp differ in their word size, so only whole 64-bit words count.
+std::size_t in_words(std::size_t bytes) { return (bytes + word_bytes - 1) / word_bytes * word_bytes; }
+
+/// Runs zfp over a block, one component at a time.
+class BlockCoder {
+ public:
+  explicit BlockCoder(const ZfpBlock& block) : field_(block.field) {
+    const auto [nx, ny, nz] = block.shape;
+    const std::int64_t step = field_.components;
+    zfp_field_set_type(array_.get(), type_for(field_.type));
+    if (block.axes == 2) {
+      zfp_field_set_size_2d(array_.get(), nx, ny);
+      zfp_field_set_stride_2d(array_.get(), step, step * nx);
+    } else {
+      zfp_field_set_size_3d(array_.get(), nx, ny, nz);
+      zfp_field_set_stride_3d(array_.get(), step, step * nx, step * nx * ny);
+    }
+    set_mode(zfp_.get(), block.compression);
+  }
+
+  /// Of one component's stream.
+  std::size_t most_bytes() const { return in_words(zfp_stream_maximum_size(zfp_.get(), array_.get())); }
+
+  /// `code` is zfp_compress or zfp_decompress, and `stream` has room for most_bytes(). Returns the bytes used.
+  std::size_t run(const auto& code, std::byte* values, int component, std::byte* stream) {
+    const auto bits = own(stream_open(stream, most_bytes()), stream_close);
+    zfp_stream_set_bit_stream(zfp_.get(), bits.get());
+    zfp_field_set_pointer(array_.get(), values + component * size_of(field_.type));
+    return code(zfp_.get(), array_.get());
+  }
+
+ private:
+  const Field& field_;
+  Owned<zfp_field> array_ = own(zfp_field_alloc(), zfp_field_free);
+  Owned<zfp_stream> zfp_ = own(zfp_stream_open(nullptr), zfp_stream_close);
+};
 
 }  // namespace
+
+std::string zfp_compression(double tolerance) {
+  // Room for any double without an exponent, whose minus sign OpenVisus would take for a separator.
+  std::array<char, 400> digits{};
+  char* end = std::to_chars(digits.data(), digits.data() + digits.size(), tolerance, std::chars_format::fixed).ptr;
+  const std::string mode = "-accuracy=" + std::string(digits.data(), end);
+  return "zfp" + mode + mode;
+}
 
 bool openvisus_decodes(std::string_view compression) {
   const auto [encoder, decoder] = parse_modes(compression);
   return encoder && encoder == decoder;
 }
 
-void decode_zfp_block(std::string_view compression, const Field& field, const Index3& shape, int axes,
-                      std::span<const std::byte> stream, std::span<std::byte> values) {
-  if (field.components != 1) throw Error(ErrorCode::unsupported, "libidx does not support zfp blocks of vectors");
-  const zfp_type type = type_for(field.type);
-  const auto array = own(axes == 2 ? zfp_field_2d(values.data(), type, shape[0], shape[1])
-                                   : zfp_field_3d(values.data(), type, shape[0], shape[1], shape[2]),
-                         zfp_field_free);
-  const auto zfp = own(zfp_stream_open(nullptr), zfp_stream_close);
-  set_mode(zfp.get(), compression);
-  // Builds of zfp differ in their word size, so only whole 64-bit words count.
-  const std::size_t used = decode(zfp.get(), array.get(), stream);
-  if ((used + 7) / 8 != (stream.size() + 7) / 8) {
-    throw Error(ErrorCode::damaged, "its zfp data is corrupt, or was not made as " + in_quotes(compression));
+std::span<const std::byte> encode_zfp_block(const ZfpBlock& block, std::span<const std::byte> values, Bytes& buffer) {
+  BlockCoder coder(block);
+  std::size_t size = 0;
+  for (int component = 0; component < block.field.components; ++component) {
+    buffer.resize(std::max(buffer.size(), size + coder.most_bytes()));
+    // A zfp_field points to mutable values, also where they are only read.
+    size += coder.run(zfp_compress, const_cast<std::byte*>(values.data()), component, &buffer[size]);
+    while (size % word_bytes != 0) buffer[size++] = {};
+  }
+  return std::span(buffer).first(size);
+}
+
+void decode_zfp_block(const ZfpBlock& block, std::span<const std::byte> stream, std::span<std::byte> values) {
+  BlockCoder coder(block);
+  // zfp never checks where its input ends, so it gets a copy that is as long as any stream can be.
+  Bytes padded(in_words(stream.size()) + coder.most_bytes());
+  std::ranges::copy(stream, padded.begin());
+  std::size_t used = 0;
+  for (int component = 0; component < block.field.components && used <= in_words(stream.size()); ++component) {
+    used += in_words(coder.run(zfp_decompress, values.data(), component, &padded[used]));
+  }
+  if (used != in_words(stream.size())) {
+    throw Error(ErrorCode::damaged, "its zfp data is corrupt, or was not made as " + in_quotes(block.compression));
   }
 }
 
-void decode_zfp_chunk(ScalarType type, std::span<const std::byte> chunk, std::span<std::byte> values) {
-  const auto array = own(zfp_field_3d(values.data(), type_for(type), 4, 4, 4), zfp_field_free);
-  const auto zfp = own(zfp_stream_open(nullptr), zfp_stream_close);
-  zfp_stream_set_rate(zfp.get(), static_cast<double>(chunk.size()) / 8, type_for(type), 3, zfp_false);
-  decode(zfp.get(), array.get(), chunk);
+struct ChunkCodec::State {
+  /// zfp reads and writes whole aligned words, so a chunk passes through here.
+  std::array<std::uint64_t, 130> words{};
+  Owned<bitstream> bits = own(stream_open(words.data(), sizeof(words)), stream_close);
+  Owned<zfp_stream> zfp = own(zfp_stream_open(bits.get()), zfp_stream_close);
+  bool is_double = false;
+  std::size_t bytes = 0;
+};
+
+ChunkCodec::ChunkCodec(ScalarType type, double rate) : state_(std::make_unique<State>()) {
+  state_->is_double = type == ScalarType::float64;
+  const double exact_rate = zfp_stream_set_rate(state_->zfp.get(), rate, type_for(type), 3, zfp_false);
+  state_->bytes = static_cast<std::size_t>(std::ceil(8 * exact_rate));
+}
+
+ChunkCodec::~ChunkCodec() = default;
+ChunkCodec::ChunkCodec(ChunkCodec&&) noexcept = default;
+ChunkCodec& ChunkCodec::operator=(ChunkCodec&&) noexcept = default;
+
+void ChunkCodec::encode(const std::byte* values, const Index3& step, const Index3& count, std::byte* chunk) {
+  zfp_stream* zfp = state_->zfp.get();
+  const auto encode_as = [&](const auto* first, auto* whole, auto* partial) {
+    if (count == Index3{4, 4, 4}) return whole(zfp, first, step[0], step[1], step[2]);
+    return partial(zfp, first, count[0], count[1], count[2], step[0], step[1], step[2]);
+  };
+  zfp_stream_rewind(zfp);
+  if (state_->is_double) {
+    encode_as(reinterpret_cast<const double*>(values), zfp_encode_block_strided_double_3,
+              zfp_encode_partial_block_strided_double_3);
+  } else {
+    encode_as(reinterpret_cast<const float*>(values), zfp_encode_block_strided_float_3,
+              zfp_encode_partial_block_strided_float_3);
+  }
+  zfp_stream_flush(zfp);
+  std::memcpy(chunk, state_->words.data(), state_->bytes);
+}
+
+void ChunkCodec::decode(const std::byte* chunk, std::byte* values, const Index3& step) {
+  zfp_stream* zfp = state_->zfp.get();
+  std::memcpy(state_->words.data(), chunk, state_->bytes);
+  zfp_stream_rewind(zfp);
+  if (state_->is_double) {
+    zfp_decode_block_strided_double_3(zfp, reinterpret_cast<double*>(values), step[0], step[1], step[2]);
+  } else {
+    zfp_decode_block_strided_float_3(zfp, reinterpret_cast<float*>(values), step[0], step[1], step[2]);
+  }
 }
 
 }  // namespace idx

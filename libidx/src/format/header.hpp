@@ -17,6 +17,9 @@ namespace idx {
 /// The version of libidx's additions to IDX that this release writes, and the newest that it reads.
 inline constexpr int format_version = 1;
 
+/// 2 or 3, as other readers count them.
+inline int axes_of(const Template& bits) { return bits.extent()[2] > 1 ? 3 : 2; }
+
 struct StoredField {
   Field field;
   /// Its name in (fields), where few characters are safe. Empty for a field that other readers do not see.
@@ -26,6 +29,8 @@ struct StoredField {
   bool hz_layout = false;
   std::byte fill{};  ///< OpenVisus fills absent samples byte by byte.
   std::string filter{};
+  /// What libidx keeps its zfp blocks within, or 0 if no step has asked for any.
+  double tolerance = 0;
 };
 
 /// What the (libidx) key adds, besides the geometry and the fields' true names.
@@ -50,12 +55,19 @@ struct Header {
   Geometry geometry;
   std::vector<StoredField> fields;
   std::optional<Extension> extension;
+  /// For AMR data: how much finer each refinement level is than the one before.
+  std::vector<Index3> refinement_ratios;
+  /// The bits for each value if libidx stored zfp chunks, and otherwise 0. See format/chunks.hpp.
+  double rate = 0;
+  /// Only in what block_header makes of such a header.
+  bool samples_are_chunks = false;
   /// The keys that are not represented above, such as PIDX's, with their brackets.
   std::map<std::string, std::string, std::less<>> other_keys;
   /// What keeps OpenVisus from reading the text as it was saved. Empty if nothing does.
   std::string openvisus_obstacle;
 
   Blocking blocking() const { return {bits, bits_per_block}; }
+  int axes() const { return axes_of(bits); }
   /// Empty if it is absent.
   std::string_view other_key(std::string_view key) const;
   /// -1 if there is none.

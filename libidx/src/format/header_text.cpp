@@ -1,4 +1,5 @@
 #include "core/text.hpp"
+#include "format/chunks.hpp"
 #include "format/header.hpp"
 #include "format/header_parts.hpp"
 
@@ -67,13 +68,17 @@ std::pair<std::string, std::string> geometry_key(const Header& header, int axes)
 std::string header_text(const Header& header) {
   std::string text;
   const auto add = [&](const std::string& key, const std::string& value) { text += key + "\n" + value + "\n"; };
-  const int axes = header.bits.extent()[2] > 1 ? 3 : 2;
+  const int axes = header.rate > 0 ? 3 : header.axes();
   add("(version)", "6");
   add("(box)", for_each_axis(axes, [&](int axis) { return "0 " + std::to_string(header.box.hi[axis] - 1); }));
   std::apply(add, geometry_key(header, axes));
   add("(fields)", fields_text(header));
-  add("(bits)", header.bits.text());
-  add("(bitsperblock)", std::to_string(header.bits_per_block));
+  if (header.rate > 0) {
+    add("(compression type)", "2");
+    add("(compression bit rate)", real_text(header.rate));
+  }
+  add("(bits)", (header.rate > 0 ? chunk_template(header.bits) : header.bits).text());
+  add("(bitsperblock)", std::to_string(header.bits_per_block - (header.rate > 0 ? digits_in_chunk(header.bits) : 0)));
   add("(blocksperfile)", std::to_string(header.blocks_per_file));
   add("(interleave block)", "0");
   if (!header.time_template.empty()) add("(time)", time_text(header));

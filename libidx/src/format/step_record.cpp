@@ -35,6 +35,8 @@ Totals totals_from_json(const Json& json) {
 Json field_record_to_json(const FieldRecord& record) {
   Json json = field_to_json(record.field);
   json["index"] = record.index;
+  if (record.tolerance > 0) json["tolerance"] = record.tolerance;
+  if (record.error > 0) json["error"] = real_to_json(record.error);
   if (record.partial) json["partial"] = true;
   for (const Coverage& part : record.stored)
     json["stored"].push_back({{"box", box_to_json(part.box)}, {"level", part.level}});
@@ -53,6 +55,8 @@ FieldRecord field_record_from_json(const Json& json) {
   }
   for (int i = 0; i < channel_count(record.field); ++i)
     record.channels.push_back(totals_from_json(json.at("totals").at(i)));
+  record.tolerance = json.value("tolerance", 0.0);
+  if (json.contains("error")) record.error = real_from_json(json.at("error"));
   const Json& ranges = json.at("ranges");
   record.pyramid = {.offset = ranges.at("offset").get<std::uint64_t>(),
                     .size = ranges.at("size").get<std::uint64_t>(),
@@ -90,6 +94,7 @@ StepRecord record_from_json(const Json& json) {
   record.bits = Template(json.at("template").get<std::string>());
   json.at("bits_per_block").get_to(record.bits_per_block);
   json.at("blocks_per_file").get_to(record.blocks_per_file);
+  record.rate = json.value("rate", 0.0);
   json.at("attributes").get_to(record.attributes);
   json.at("stored_bytes").get_to(record.stored_bytes);
   if (json.contains("partitions")) partitions_from_json(json.at("partitions"), record);
@@ -129,6 +134,7 @@ std::string record_text(const StepRecord& record) {
             {"page_digits", record.pyramid.page_digits},
             {"fields", Json::array()}};
   if (record.partitioning.digits > 0) json["partitions"] = partitions_to_json(record);
+  if (record.rate > 0) json["rate"] = record.rate;
   if (record.step.time) json["time"] = *record.step.time;
   for (const FieldRecord& field : record.fields) json["fields"].push_back(field_record_to_json(field));
   return sealed_text(kind, json);
@@ -142,14 +148,16 @@ StepRecord parse_record(std::string_view text) {
 
 void check_agreement(const StepRecord& record, const Header& header) {
   if (record.box != header.box || record.bits != header.bits || record.bits_per_block != header.bits_per_block ||
-      record.blocks_per_file != header.blocks_per_file) {
-    throw Error(ErrorCode::damaged, "the header's box, template or block sizes are not those that it was written with");
+      record.blocks_per_file != header.blocks_per_file || record.rate != header.rate) {
+    throw Error(ErrorCode::damaged,
+                "the header's box, template, block sizes or rate are not those that it was written with");
   }
   for (const FieldRecord& stored : record.fields) {
     if (stored.index >= 0 && stored.index < std::ssize(header.fields)) {
       const Field& field = header.fields[stored.index].field;
       if (field.name == stored.field.name && field.type == stored.field.type &&
-          field.components == stored.field.components) {
+          field.components == stored.field.components &&
+          (stored.tolerance == 0 || stored.tolerance == header.fields[stored.index].tolerance)) {
         continue;
       }
     }

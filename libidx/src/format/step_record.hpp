@@ -29,6 +29,8 @@ struct FieldRecord {
   bool partial = false;
   std::vector<Totals> channels;
   PageLocation pyramid;
+  double tolerance = 0;  ///< As in the header, if this step has zfp blocks of the field.
+  double error = 0;      ///< The most by which lossy compression changed a value.
 };
 
 /// What a step's directory says about itself.
@@ -39,6 +41,7 @@ struct StepRecord {
   Template bits;
   int bits_per_block = 0;
   std::int64_t blocks_per_file = 0;
+  double rate = 0;
 
   std::map<std::string, std::string> attributes;
   std::uint64_t stored_bytes = 0;

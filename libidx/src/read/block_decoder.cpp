@@ -38,8 +38,11 @@ std::span<const std::byte> BlockDecoder::decompressed(int field, BlockNumber blo
     case CodecId::zip:
     case CodecId::lz4: decompress(codec, payload, room()); break;
     case CodecId::zfp:
-      decode_zfp_block(stored.compression, stored.field, blocking_.shape(blocking_.level(block)),
-                       header_.bits.extent()[2] > 1 ? 3 : 2, payload, room());
+      if (stored.field.components > 1 && stored.tolerance == 0) {
+        unsupported("field " + in_quotes(stored.field.name) + " has another program's zfp blocks of vectors");
+      }
+      decode_zfp_block({stored.compression, stored.field, blocking_.shape(blocking_.level(block)), axes_}, payload,
+                       room());
       break;
     case CodecId::jpg:
     case CodecId::png:

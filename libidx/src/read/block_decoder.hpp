@@ -11,8 +11,9 @@ namespace idx {
 /// Turns stored bytes into row-major samples. Safe for several threads.
 class BlockDecoder {
  public:
-  /// The header must outlive it.
-  explicit BlockDecoder(const Header& header) : header_(header), blocking_(header.blocking()) {}
+  /// The header must outlive it. `axes` are those of the whole dataset, of which the header may describe a partition.
+  BlockDecoder(const Header& header, int axes) : header_(header), blocking_(header.blocking()), axes_(axes) {}
+  explicit BlockDecoder(const Header& header) : BlockDecoder(header, header.axes()) {}
 
   std::size_t block_bytes(int field) const {
     return header_.fields[field].field.sample_bytes() << header_.bits_per_block;
@@ -34,6 +35,7 @@ class BlockDecoder {
 
   const Header& header_;
   Blocking blocking_;
+  int axes_;
   LruCache<int, const std::vector<std::uint32_t>> hz_orders_{8};
 };
 

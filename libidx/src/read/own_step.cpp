@@ -7,7 +7,9 @@
 
 #include "core/arithmetic.hpp"
 #include "core/checksum.hpp"
+#include "format/chunks.hpp"
 #include "read/block_reader.hpp"
+#include "read/chunk_reader.hpp"
 #include "read/joined_store.hpp"
 #include "read/range_pyramid.hpp"
 #include "storage/files.hpp"
@@ -22,6 +24,7 @@ class OwnStep final : public StepReader {
  public:
   OwnStep(std::shared_ptr<const Header> header, Storage& storage, const std::string& header_path, const StepEntry& step)
       : header_(std::move(header)),
+        block_header_(header_->rate > 0 ? std::make_shared<const Header>(block_header(*header_)) : header_),
         directory_(storage, header_path, *header_, step),
         foreign_fields_(header_->fields.size()) {
     try {
@@ -36,9 +39,10 @@ class OwnStep final : public StepReader {
     } catch (const Error& error) {
       throw error.in(header_path + " does not fit its step " + std::to_string(step.number));
     }
-    const OwnFiles files{directory_, record_, [this](int field) { foreign_fields_[field] = true; }};
-    whole_.emplace(files, std::make_shared<Partition>(*header_, Partitioning{}, 0));
-    if (record_ && !record_->step.merged) joined_.emplace(*header_, files);
+    OwnFiles files{directory_, record_, [this](int field) { foreign_fields_[field] = true; }};
+    if (record_ && record_->rate > 0) files.record = std::make_shared<StepRecord>(block_record(*record_));
+    whole_.emplace(files, std::make_shared<Partition>(*block_header_, Partitioning{}, 0));
+    if (record_ && !record_->step.merged) joined_.emplace(*block_header_, files);
     merged_ = !joined_;
   }
 
@@ -51,7 +55,11 @@ class OwnStep final : public StepReader {
                   record_problem_);
       job.warn(record_damage() + "; the step's blocks were read without it");
     }
-    with_reader([&](BlockReader& reader) { reader.read(job, target); });
+    const auto read_blocks = [&](ReadJob& block_job, const Target& samples) {
+      with_reader([&](BlockReader& reader) { reader.read(block_job, samples); });
+    };
+    if (header_->rate == 0) return read_blocks(job, target);
+    read_chunked(job, target, header_->fields[job.policy().field].field, {.rate = header_->rate}, read_blocks);
   }
 
   void verify(Verification& verification) override {
@@ -60,7 +68,7 @@ class OwnStep final : public StepReader {
     if (!record_ && !directory_.step().merged) return;
     // The ranks share out the work by counting, so one that a merge overtakes cannot start again. It reports that.
     BlockStore& store = merged_ ? static_cast<BlockStore&>(*whole_) : *joined_;
-    BlockReader(*header_, store, number(), generation()).verify(verification);
+    reader_of(store).verify(verification);
   }
 
   std::uint64_t stored_bytes() override { return record()->stored_bytes; }
@@ -76,8 +84,8 @@ class OwnStep final : public StepReader {
     const auto done = searched_.find(field);
     // Other programs do not see a step before it is merged.
     if (merged_ && (done == searched_.end() || done->second < search)) {
-      const int finest = header_->bits.finest_level();
-      const int first_files = header_->bits_per_block + log2_down(header_->blocks_per_file) + first_file_digits;
+      const int finest = block_header_->bits.finest_level();
+      const int first_files = block_header_->bits_per_block + log2_down(header_->blocks_per_file) + first_file_digits;
       if (whole_->has_foreign_blocks(field, search == Search::all_files ? finest : std::min(finest, first_files))) {
         foreign_fields_[field] = true;
       }
@@ -106,18 +114,24 @@ class OwnStep final : public StepReader {
            ", is damaged: " + record_problem_;
   }
 
+  BlockReader reader_of(BlockStore& store) const {
+    BlockReader reader(*block_header_, store, number(), generation());
+    if (header_->rate > 0) reader.set_frame({}, chunk_edge);
+    return reader;
+  }
+
   /// A merge that ends meanwhile takes the partitions' files away, and leaves the same samples in global ones.
   void with_reader(const std::function<void(BlockReader&)>& work) {
     if (!merged_) {
       try {
-        BlockReader reader(*header_, *joined_, number(), generation());
+        BlockReader reader = reader_of(*joined_);
         return work(reader);
       } catch (const Error& error) {
         if (error.code() != ErrorCode::stale || !directory_.read_record().step.merged) throw;
         merged_ = true;
       }
     }
-    BlockReader reader(*header_, *whole_, number(), generation());
+    BlockReader reader = reader_of(*whole_);
     work(reader);
   }
 
@@ -154,6 +168,7 @@ class OwnStep final : public StepReader {
   }
 
   std::shared_ptr<const Header> header_;
+  std::shared_ptr<const Header> block_header_;
   StepDirectory directory_;
   std::shared_ptr<const StepRecord> record_;
   std::string record_problem_;

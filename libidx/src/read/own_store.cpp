@@ -8,7 +8,8 @@ namespace idx {
 
 OwnStore::OwnStore(OwnFiles files, std::shared_ptr<const Partition> partition)
     : TableStore(partition->header(), files.directory.storage(), files.directory.header_path(),
-                 files.directory.step().number),
+                 files.directory.step().number,
+                 files.record ? axes_of(files.record->bits) : partition->header().axes()),
       files_(std::move(files)),
       partition_(std::move(partition)) {}
 

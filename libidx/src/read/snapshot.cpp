@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
 #include "format/inventory.hpp"
 #include "idx/error.hpp"
 #include "read/foreign/foreign.hpp"
@@ -23,12 +24,19 @@ Description describe_header(const Header& header) {
                           .bits = header.bits,
                           .geometry = header.geometry,
                           .bits_per_block = header.bits_per_block,
-                          .blocks_per_file = header.blocks_per_file};
+                          .blocks_per_file = header.blocks_per_file,
+                          .refinement_ratios = header.refinement_ratios,
+                          .rate = header.rate};
   for (const StoredField& stored : header.fields) description.fields.push_back(stored.field);
   return description;
 }
 
 std::string own_obstacle(const Header& header, const std::string& path, const std::vector<StepEntry>& steps) {
+  if (header.rate > 0) return "it cannot decode zfp chunks";
+  for (const StoredField& stored : header.fields) {
+    if (stored.tolerance == 0 || stored.field.components == 1) continue;
+    return "it cannot decode zfp blocks of vectors, as field " + in_quotes(stored.field.name) + " has";
+  }
   if (!std::ranges::all_of(steps, &StepEntry::merged)) return "it does not see the unmerged steps; run idx merge";
   if (header.fields.back().alias.empty()) {
     return "it sees only the first " + std::to_string(header.extension->field_room) + " fields";

@@ -27,12 +27,13 @@ std::string damage_or_rethrow() {
 
 }  // namespace
 
-TableStore::TableStore(const Header& header, Storage& storage, const std::string& header_path, std::int64_t step)
+TableStore::TableStore(const Header& header, Storage& storage, const std::string& header_path, std::int64_t step,
+                       std::optional<int> axes)
     : header_(header),
       storage_(storage),
       names_(header.file_template, parent_of(header_path)),
       directory_(names_.prefix() + TimeTemplate(header.time_template).expand(step)),
-      decoder_(header) {}
+      decoder_(header, axes.value_or(header.axes())) {}
 
 std::string TableStore::path(int /*field*/, BlockNumber block) const { return directory_ + file_name(block); }
 

@@ -15,8 +15,9 @@ namespace idx {
 /// or entry is normal. The hooks let libidx's own steps be held to more.
 class TableStore : public BlockStore {
  public:
-  /// The header and the storage must outlive it.
-  TableStore(const Header& header, Storage& storage, const std::string& header_path, std::int64_t step);
+  /// The header and the storage must outlive it. `axes` are the whole dataset's, if the header is a partition's.
+  TableStore(const Header& header, Storage& storage, const std::string& header_path, std::int64_t step,
+             std::optional<int> axes = std::nullopt);
 
   void fetch(int field, std::span<const BlockNumber> blocks, Scratch& scratch, const Sink& sink) override;
   bool has(int field, BlockNumber block) override;

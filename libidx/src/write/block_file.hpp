@@ -6,10 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "codec/codec.hpp"
+#include "format/block_table.hpp"
 #include "format/header.hpp"
 #include "idx/communicator.hpp"
-#include "idx/options.hpp"
 #include "idx/storage.hpp"
 
 namespace idx {
@@ -22,25 +21,6 @@ struct Output {
   bool sync = true;
 
   std::string path_of(std::string_view name) const { return directory + "/" + std::string(name); }
-};
-
-/// Turns row-major samples into a payload that is never larger than they are. One thread at a time.
-class BlockEncoder {
- public:
-  BlockEncoder(Codec codec, BlockLayout layout) : codec_(codec), layout_(layout) {}
-
-  /// Sets the entry's codec, layout and size. The result is `samples` itself, or lasts until the next call.
-  std::span<const std::byte> encode(const Blocking& blocking, int level, bool padded,
-                                    std::span<const std::byte> samples, BlockEntry& entry);
-
- private:
-  Codec codec_;
-  BlockLayout layout_;
-  Compressor compressor_;
-  std::pair<std::string, int> order_of_;  ///< The template and the level that `hz_order_` is for.
-  std::vector<std::uint32_t> hz_order_;
-  Bytes reordered_;
-  Bytes compressed_;
 };
 
 struct TableEntry {

@@ -9,12 +9,19 @@
 #include "core/collectives.hpp"
 #include "core/stopwatch.hpp"
 #include "storage/files.hpp"
+#include "write/codec_choice.hpp"
 
 namespace idx {
 
 BlockWriter::BlockWriter(const Header& header, const Options& options, const Output& output, StepRanges& ranges,
                          CommitTimes& seconds)
-    : header_(header), output_(output), ranges_(ranges), seconds_(seconds), encoder_(options.codec, options.layout) {}
+    : header_(header),
+      options_(options),
+      output_(output),
+      ranges_(ranges),
+      seconds_(seconds),
+      encoder_(header),
+      errors_(header.fields.size()) {}
 
 void BlockWriter::count(const Extent& extent, std::uint64_t bytes) {
   stored_bytes_ += bytes;
@@ -74,14 +81,30 @@ void BlockWriter::finish_shared_files(Communicator& communicator) {
   });
 }
 
+Encoding BlockWriter::encoding_of(int field, BlockNumber block) const {
+  // Chunks come compressed, and lie in PIDX's order.
+  if (header_.samples_are_chunks) return {Codec::none, BlockLayout::hz};
+  const Codec codec = codec_of(options_, header_.fields[field].field.name).codec;
+  const Partition& partition = *extent_->partition;
+  // A merge takes mixed blocks apart, and must not change their values. And other readers would decode a flat
+  // partition of the local index with two axes, but the merged step with three.
+  const bool must_be_exact = partition.identity(block) >> 63 != 0 ||
+                             (options_.index == PartitionIndex::local && partition.header().axes() != header_.axes());
+  return {codec == Codec::zfp_tolerance && must_be_exact ? Codec::zip : codec, options_.layout};
+}
+
 std::size_t BlockWriter::seal(const Tile& tile, const Lattice& samples, std::span<const std::byte> block,
                               std::byte* out, std::uint64_t offset) {
   const Partition& partition = *extent_->partition;
-  ranges_.collector(*extent_, tile.field).add_block(samples, block.data(), partition.box());
-  BlockEntry entry{.offset = offset};
-  const auto payload =
-      encoder_.encode(partition.blocking(), tile.level, !partition.box().contains(samples.bounds()), block, entry);
   const BlockNumber number = partition.block_of(samples.first);
+  BlockEntry entry{.offset = offset};
+  const auto [payload, values, error] =
+      encoder_.encode({tile.field, partition.blocking(), tile.level, intersect(samples, partition.box()).count, block},
+                      encoding_of(tile.field, number), entry);
+  errors_[tile.field] = std::max(errors_[tile.field], error);
+  // The ranges of chunks are taken where they are compressed.
+  if (!header_.samples_are_chunks)
+    ranges_.collector(*extent_, tile.field).add_block(samples, values.data(), partition.box());
   const BlockIdentity identity{output_.generation, partition.identity(number), static_cast<std::uint64_t>(tile.field)};
   entries_.push_back(
       {entry_offset(tile.field, header_.slot(number), header_.blocks_per_file), seal_entry(entry, identity, payload)});

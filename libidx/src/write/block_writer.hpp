@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "idx/writer.hpp"
+#include "write/block_encoder.hpp"
 #include "write/block_file.hpp"
 #include "write/plan.hpp"
 #include "write/step_ranges.hpp"
@@ -29,15 +30,19 @@ class BlockWriter {
   std::uint64_t stored_bytes() const { return stored_bytes_; }
   /// The part of them in files that a merge rewrites.
   std::uint64_t unmerged_bytes() const { return unmerged_bytes_; }
+  /// For each field of the header, the most by which a value changed.
+  const std::vector<double>& errors() const { return errors_; }
 
  private:
   void start(const std::shared_ptr<const Extent>& extent);
   /// Moves the block's stored form to `out`, which is at or before `block`, and returns its size.
   std::size_t seal(const Tile& tile, const Lattice& samples, std::span<const std::byte> block, std::byte* out,
                    std::uint64_t offset);
+  Encoding encoding_of(int field, BlockNumber block) const;
   void count(const Extent& extent, std::uint64_t bytes);
 
   const Header& header_;
+  const Options& options_;
   const Output& output_;
   StepRanges& ranges_;
   CommitTimes& seconds_;
@@ -52,6 +57,7 @@ class BlockWriter {
   std::vector<std::pair<std::shared_ptr<const Extent>, std::vector<TableEntry>>> shared_;
   std::uint64_t stored_bytes_ = 0;
   std::uint64_t unmerged_bytes_ = 0;
+  std::vector<double> errors_;
 };
 
 }  // namespace idx

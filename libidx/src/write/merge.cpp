@@ -5,9 +5,11 @@
 #include "core/arithmetic.hpp"
 #include "core/bytes.hpp"
 #include "core/collectives.hpp"
+#include "format/chunks.hpp"
 #include "read/joined_store.hpp"
 #include "read/read_job.hpp"
 #include "storage/files.hpp"
+#include "write/block_encoder.hpp"
 #include "write/job.hpp"
 
 namespace idx {
@@ -17,7 +19,8 @@ void check_sound(const Header& header, const StepRecord& record, const JoinedSto
                  const FetchedBlock& block) {
   if (block.state == FetchedBlock::State::missing || (block.state == FetchedBlock::State::stored && block.checked))
     return;
-  const Box region = intersect(header.blocking().region(block.number), header.box);
+  Box region = intersect(header.blocking().region(block.number), header.box);
+  if (header.samples_are_chunks) region = samples_of_chunks(region);
   throw Error(ErrorCode::damaged,
               place_text(header.fields[field].field.name, record.step.number, region, store.path(field, block.number)) +
                   " cannot be merged: " + (block.problem.empty() ? "another program has rewritten it" : block.problem));
@@ -31,6 +34,7 @@ class FileMerger {
         whole_(header, {}, 0),
         record_(*files.record),
         store_(header, files),
+        encoder_(header),
         output_(output),
         buffer_bytes_(buffer_bytes) {}
 
@@ -63,10 +67,11 @@ class FileMerger {
     check_sound(header_, record_, store_, field, block);
     BlockEntry entry = block.entry;
     std::span<const std::byte> payload = block.payload;
-    BlockEncoder encoder(codec_of(stored), stored.hz_layout ? BlockLayout::hz : BlockLayout::row_major);
     if (payload.empty()) {
-      const bool padded = !header_.box.contains(blocking.samples(block.number).bounds());
-      payload = encoder.encode(blocking, blocking.level(block.number), padded, block.samples, entry);
+      const Index3 inside = intersect(blocking.samples(block.number), header_.box).count;
+      const Encoding encoding{codec_of(stored), stored.hz_layout ? BlockLayout::hz : BlockLayout::row_major};
+      payload = encoder_.encode({field, blocking, blocking.level(block.number), inside, block.samples}, encoding, entry)
+                    .payload;
     }
     if (std::ssize(buffer_) + std::ssize(payload) > buffer_bytes_) flush();
     entry.offset = end_ + buffer_.size();
@@ -77,7 +82,7 @@ class FileMerger {
 
   static Codec codec_of(const StoredField& stored) {
     if (stored.compression.empty()) return Codec::none;
-    return stored.compression == "zip" ? Codec::zip : Codec::lz4;
+    return stored.compression == "lz4" ? Codec::lz4 : Codec::zip;
   }
 
   void flush() {
@@ -90,6 +95,7 @@ class FileMerger {
   Partition whole_;
   const StepRecord& record_;
   JoinedStore store_;
+  BlockEncoder encoder_;
   const Output& output_;
   std::int64_t buffer_bytes_;
   Scratch scratch_;
@@ -186,11 +192,12 @@ void replace_record(const StepRecord& record, const Output& output) {
 
 }  // namespace
 
-StepRecord merge_step(const Header& header, const StepDirectory& directory, const Output& output,
+StepRecord merge_step(const Header& dataset, const StepDirectory& directory, const Output& output,
                       std::int64_t buffer_bytes, Communicator& communicator) {
   StepRecord record = parse_record(
       to_text(from_rank_zero(communicator, [&] { return to_bytes(record_text(record_to_merge(directory))); })));
-  check_agreement(record, header);
+  check_agreement(record, dataset);
+  const Header header = block_header(dataset);
   const auto on_each_partition = [&](const auto& work) {
     all_or_none(communicator, [&] { for_own_partitions(header, record.partitioning, communicator, work); });
   };
@@ -200,7 +207,7 @@ StepRecord merge_step(const Header& header, const StepDirectory& directory, cons
     });
   };
   if (!record.step.merged) {
-    const OwnFiles files{directory, std::make_shared<StepRecord>(record), [](int /*field*/) {}};
+    const OwnFiles files{directory, std::make_shared<StepRecord>(block_record(record)), [](int /*field*/) {}};
     // A commit has only just written them.
     if (directory.stage() == StepDirectory::committed && !record.fields.empty())
       on_each_partition([&](const Partition& partition) { check_finished_files(header, files, partition); });

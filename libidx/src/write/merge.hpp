@@ -13,7 +13,7 @@ namespace idx {
 
 /// Collective. Merges the step in `output`'s directory, or finishes doing so. It holds about `buffer_bytes` and a
 /// few blocks. Returns the record as it is afterwards. Damage to what it reads is refused before anything is removed.
-StepRecord merge_step(const Header& header, const StepDirectory& directory, const Output& output,
+StepRecord merge_step(const Header& dataset, const StepDirectory& directory, const Output& output,
                       std::int64_t buffer_bytes, Communicator& communicator);
 
 }  // namespace idx

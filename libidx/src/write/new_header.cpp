@@ -9,10 +9,12 @@
 
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
+#include "format/chunks.hpp"
 #include "format/layout.hpp"
 #include "format/limits.hpp"
 #include "format/step_record.hpp"
 #include "idx/error.hpp"
+#include "write/codec_choice.hpp"
 
 namespace idx {
 namespace {
@@ -109,6 +111,16 @@ std::int64_t choose_blocks_per_file(const Header& header, const Options& options
   return power_of_two(std::min(digits, most_usual_slot_digits));
 }
 
+/// The digits that lie inside a chunk come last.
+Template as_stored(const Template& bits, const Header& header) {
+  return header.rate > 0 ? sample_template(chunk_template(bits), header.box.hi) : bits;
+}
+
+/// A block has at least one chunk, and is no larger than the grid.
+int as_stored(int bits_per_block, const Header& header) {
+  return std::clamp(bits_per_block, header.rate > 0 ? digits_in_chunk(header.bits) : 0, header.bits.finest_level());
+}
+
 /// Other readers split fields at spaces and +, and look for attributes anywhere in a field's text.
 std::string safe_name(const std::string& name) {
   std::string alias = name;
@@ -166,7 +178,9 @@ void choose_layout(Header& header, const Options& options, const Job& job, const
                                                  to_string(header.bits.extent()) + ", less than the grid's " +
                                                  to_string(header.box.hi));
   }
-  header.bits_per_block = choose_bits_per_block(header, options);
+  header.rate = options.codec == Codec::zfp_rate ? options.rate : 0;
+  header.bits = as_stored(header.bits, header);
+  header.bits_per_block = as_stored(choose_bits_per_block(header, options), header);
   set_own_templates(header, folder_name);
   header.blocks_per_file = choose_blocks_per_file(header, options, job);
   if (header.blocks_per_file * std::ssize(header.fields) > most_table_entries) {
@@ -181,8 +195,11 @@ void check_layout_options(const Header& header, const Options& options) {
                                                  ", which cannot change; leave that option out");
   };
   const int digits = header.bits.finest_level();
-  if (!options.bits.empty() && options.bits != header.bits.text()) refuse("template", header.bits.text());
-  if (options.bits_per_block > 0 && std::min(options.bits_per_block, digits) != header.bits_per_block) {
+  check_rate(header, options);
+  if (!options.bits.empty() && as_stored(Template(options.bits), header) != header.bits) {
+    refuse("template", header.bits.text());
+  }
+  if (options.bits_per_block > 0 && as_stored(options.bits_per_block, header) != header.bits_per_block) {
     refuse("bits_per_block", std::to_string(header.bits_per_block));
   }
   if (options.blocks_per_file > 0 &&
@@ -195,13 +212,7 @@ void declare_field(std::vector<StoredField>& fields, const Field& field, const O
   check_field(field);
   const auto known =
       std::ranges::find_if(fields, [&](const StoredField& stored) { return stored.field.name == field.name; });
-  if (known == fields.end()) {
-    const char* compression = options.codec == Codec::lz4 ? "lz4" : "zip";
-    fields.push_back({.field = field,
-                      .compression = options.codec == Codec::none ? "" : compression,
-                      .hz_layout = options.layout == BlockLayout::hz});
-    return;
-  }
+  if (known == fields.end()) return fields.push_back(new_stored_field(field, options));
   const Field& old = known->field;
   if (old.type != field.type || old.components != field.components) {
     throw Error(ErrorCode::invalid_argument,
@@ -212,6 +223,7 @@ void declare_field(std::vector<StoredField>& fields, const Field& field, const O
     throw Error(ErrorCode::invalid_argument, "field " + in_quotes(field.name) + " is already in " +
                                                  in_quotes(old.units) + "; keep those units, or choose another name");
   }
+  check_codec(*known, options);
   if (old.units.empty()) known->field.units = field.units;
 }
 

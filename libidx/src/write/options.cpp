@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cmath>
 #include <limits>
 #include <optional>
 
 #include "core/text.hpp"
+#include "format/chunks.hpp"
 #include "format/limits.hpp"
 #include "idx/error.hpp"
 #include "idx/template.hpp"
@@ -53,17 +55,50 @@ bool set_bytes(std::uint64_t& option, std::string_view text) {
   return true;
 }
 
+std::optional<double> number_after(std::string_view prefix, std::string_view text) {
+  return text.starts_with(prefix) ? parse_real(text.substr(prefix.size())) : std::nullopt;
+}
+
+std::optional<FieldCodec> parse_field_codec(std::string_view text) {
+  Codec codec{};
+  if (set_choice(codec, text, {{"none", Codec::none}, {"lz4", Codec::lz4}, {"zip", Codec::zip}})) {
+    return FieldCodec{codec};
+  }
+  const double tolerance = number_after("zfp:tolerance=", text).value_or(0);
+  if (!(tolerance > 0 && std::isfinite(tolerance))) return std::nullopt;
+  return FieldCodec{Codec::zfp_tolerance, tolerance};
+}
+
+bool set_codec(Options& options, std::string_view text) {
+  const double rate = number_after("zfp:rate=", text).value_or(0);
+  const auto codec = is_storable_rate(rate) ? FieldCodec{Codec::zfp_rate} : parse_field_codec(text);
+  if (!codec) return false;
+  options.codec = codec->codec;
+  options.tolerance = codec->tolerance;
+  options.rate = rate;
+  return true;
+}
+
+/// The one key that holds a name.
+constexpr std::string_view field_codec_prefix = "codec.";
+constexpr OptionHelp field_codec_help{"codec.FIELD", "none, lz4, zip, or zfp:tolerance=X with X > 0",
+                                      "The codec of one field, in place of that of the others."};
+
+[[noreturn]] void refuse_value(std::string_view key, std::string_view value, const OptionHelp& help) {
+  throw Error(ErrorCode::invalid_argument, "the option " + std::string(key) + " cannot be " + in_quotes(value) +
+                                               "; use " + std::string(help.values));
+}
+
 struct Definition {
   OptionHelp help;
   bool (*set)(Options&, std::string_view);  ///< False for a value that is not valid.
 };
 
 constexpr std::array definitions{
-    Definition{{"codec", "none, lz4 or zip", "Lossless compression of each block. Default: none."},
-               [](Options& options, std::string_view text) {
-                 return set_choice(options.codec, text,
-                                   {{"none", Codec::none}, {"lz4", Codec::lz4}, {"zip", Codec::zip}});
-               }},
+    Definition{
+        {"codec", "none, lz4, zip, zfp:tolerance=X with X > 0, or zfp:rate=R with R from 0.25 to 64 in steps of 0.125",
+         "Compression. zfp is lossy: within X, or to R bits for each value. Default: none."},
+        set_codec},
     Definition{
         {"layout", "row-major or hz", "The order of the samples in a block. Default: row-major, which is faster."},
         [](Options& options, std::string_view text) {
@@ -125,14 +160,19 @@ constexpr std::array definitions{
 }  // namespace
 
 Options& Options::set(std::string_view key, std::string_view value) {
-  std::string keys;
-  for (const Definition& definition : definitions) {
-    keys.append(keys.empty() ? "" : ", ").append(definition.help.key);
-    if (definition.help.key != trim(key)) continue;
-    if (definition.set(*this, trim(value))) return *this;
-    throw Error(ErrorCode::invalid_argument, "the option " + std::string(definition.help.key) + " cannot be " +
-                                                 in_quotes(value) + "; use " + std::string(definition.help.values));
+  if (key.starts_with(field_codec_prefix) && key != field_codec_prefix) {
+    const std::optional<FieldCodec> chosen = parse_field_codec(trim(value));
+    if (!chosen) refuse_value(in_quotes(key), value, field_codec_help);
+    field_codecs[std::string(key.substr(field_codec_prefix.size()))] = *chosen;
+    return *this;
   }
+  for (const Definition& definition : definitions) {
+    if (definition.help.key != trim(key)) continue;
+    if (!definition.set(*this, trim(value))) refuse_value(definition.help.key, value, definition.help);
+    return *this;
+  }
+  std::string keys;
+  for (const OptionHelp& help : option_help()) keys.append(keys.empty() ? "" : ", ").append(help.key);
   throw Error(ErrorCode::invalid_argument, "there is no option " + in_quotes(key) + "; choose one of " + keys);
 }
 
@@ -147,6 +187,7 @@ Options& Options::set(std::string_view assignment) {
 std::vector<OptionHelp> option_help() {
   std::vector<OptionHelp> help(definitions.size());
   std::ranges::transform(definitions, help.begin(), &Definition::help);
+  help.insert(help.begin() + 1, field_codec_help);
   return help;
 }
 

@@ -7,6 +7,7 @@
 #include "format/layout.hpp"
 #include "storage/files.hpp"
 #include "write/block_writer.hpp"
+#include "write/codec_choice.hpp"
 
 namespace idx {
 namespace {
@@ -26,7 +27,8 @@ void write_partition_headers(const Plan& plan, const Output& output, int rank) {
 
 void write_step_files(const Header& header, const Options& options, const Job& job, const Output& output,
                       const std::vector<PatchMemory>& puts, Exchange& exchange, Communicator& communicator,
-                      StepRecord& record, CommitTimes& seconds) {
+                      StepRecord& record, CommitReport& report) {
+  CommitTimes& seconds = report.seconds;
   StepRanges ranges(header, job, choose_pyramid(header, options, job), output);
   BlockWriter blocks(header, options, output, ranges, seconds);
   // A rank whose write fails stays in the exchange, since the others still need its samples to reach the agreement.
@@ -50,6 +52,7 @@ void write_step_files(const Header& header, const Options& options, const Job& j
 
   timed(seconds.publish, [&] {
     record.fields = ranges.store(communicator);
+    report.largest_errors = record_errors(header, options, job.fields, blocks.errors(), communicator, record);
     std::array bytes{static_cast<std::int64_t>(blocks.stored_bytes() + ranges.stored_bytes()),
                      static_cast<std::int64_t>(blocks.unmerged_bytes())};
     communicator.reduce(bytes, Reduction::sum);

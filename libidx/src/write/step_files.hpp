@@ -13,6 +13,6 @@ namespace idx {
 /// fields elsewhere.
 void write_step_files(const Header& header, const Options& options, const Job& job, const Output& output,
                       const std::vector<PatchMemory>& puts, Exchange& exchange, Communicator& communicator,
-                      StepRecord& record, CommitTimes& seconds);
+                      StepRecord& record, CommitReport& report);
 
 }  // namespace idx

@@ -9,6 +9,7 @@
 #include "core/stopwatch.hpp"
 #include "core/text.hpp"
 #include "format/limits.hpp"
+#include "write/codec_choice.hpp"
 #include "write/merge.hpp"
 #include "write/new_header.hpp"
 #include "write/patch_lists.hpp"
@@ -36,6 +37,7 @@ Bytes description_of(const std::vector<Field>& fields) {
 Bytes description_of(const Options& options, OnExisting existing) {
   Bytes bytes;
   describe(bytes, options.bits);
+  describe(bytes, codec_settings(options));
   std::apply([&](const auto&... values) { (append(bytes, values), ...); },
              std::tie(options.codec, options.layout, options.bits_per_block, options.blocks_per_file,
                       options.aggregators, options.placement, options.restructure, options.partitions, options.index,
@@ -52,6 +54,7 @@ void check_setup(const WriterSetup& setup) {
   setup.geometry.check(setup.size);
   // Members that were assigned directly have not been through the option table's checks.
   const Options& options = setup.options;
+  check_codec_options(options);
   const auto count = [](std::int64_t value) { return value == 0 ? "auto" : std::to_string(value); };
   Options{}
       .set("template", options.bits.empty() ? "auto" : options.bits)
@@ -182,6 +185,7 @@ void Writer::Impl::prepare(const std::vector<Patch>& own) {
   job_.fields = fields_of_step(own, *communicator_);
   const Header before = header_;
   try {
+    fix_codecs(header_, options_, job_.fields);
     choose_layout_once(own);
     // The plan keeps a copy of the header, from which the local index writes each partition's.
     assign_aliases(header_);
@@ -209,7 +213,7 @@ void Writer::Impl::write_and_publish(const PendingStep& step, CommitReport& repo
   record.partitioning = choose_partitioning(header_, options_, job_);
   record.step = {step.number, step.setup.time, report.generation, record.partitioning.digits == 0};
   record.attributes = step.setup.attributes;
-  write_step_files(header_, options_, job_, output, step.memory, *exchange_, *communicator_, record, seconds);
+  write_step_files(header_, options_, job_, output, step.memory, *exchange_, *communicator_, record, report);
   if (!record.step.merged && options_.merge && options_.index != PartitionIndex::local) {
     timed(seconds.merge, [&] {
       const StepDirectory directory(*storage_, path_, header_, record.step, StepDirectory::staged);

@@ -101,6 +101,7 @@ void complete_foreign_snapshot(Snapshot& snapshot, Storage& storage, const std::
     // The template counts chunks. Six more levels lie inside them.
     description.bits = Template(header.bits.text() + "210210");
     description.bits_per_block += 6;
+    description.rate = chunk_rate(header);
   }
   snapshot.open_step = [open = opener_for(dataset)](const StepEntry& step) { return open(step.number); };
 }

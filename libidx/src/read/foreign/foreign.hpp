@@ -33,6 +33,8 @@ StepOpener raw_steps(const ForeignDataset& dataset);
 
 bool is_from_pidx(const Header& header);
 bool is_chunked(const Header& header);
+/// Of a chunked dataset: the bits for each value, or 0 if the chunks are not compressed.
+double chunk_rate(const Header& header);
 /// True for the top header, and not for those of the partitions.
 bool is_partitioned(const Header& header);
 bool is_raw_mode(const Header& header);
