@@ -17,18 +17,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "samples are written as they lie in memory");
 
-/// Version 1.0 of numpy's format.
-std::string npy_header(const Field& field, const Index3& count) {
-  const char kind = to_string(field.type).front();
-  std::string text = std::string("{'descr': '<") + kind + std::to_string(size_of(field.type)) +
-                     "', 'fortran_order': False, 'shape': (" + to_string(Index3{count[2], count[1], count[0]}) +
-                     (field.components > 1 ? "," + std::to_string(field.components) : "") + ")}";
-  const std::string magic("\x93NUMPY\x01\x00", 8);
-  // The samples start at a multiple of 64 bytes.
-  text.append(63 - (magic.size() + 2 + text.size()) % 64, ' ').append("\n");
-  return magic + static_cast<char>(text.size() % 256) + static_cast<char>(text.size() / 256) + text;
-}
-
 void check_output(const ReadArguments& arguments) {
   if (!arguments.out.ends_with(".raw") && !arguments.out.ends_with(".npy")) {
     throw UsageError("--out picks the format by its extension, and '" + arguments.out + "' has neither .raw nor .npy");
@@ -50,14 +38,30 @@ Lattice samples_of(const Description& description, const ReadArguments& argument
   return lattice_in(box, arguments.level ? description.bits.stride(*arguments.level) : arguments.stride);
 }
 
-/// Returns the warnings.
+}  // namespace
+
+std::string npy_header(const Field& field, const Index3& count) {
+  const char kind = to_string(field.type).front();
+  std::string text = std::string("{'descr': '<") + kind + std::to_string(size_of(field.type)) +
+                     "', 'fortran_order': False, 'shape': (" + to_string(Index3{count[2], count[1], count[0]}) +
+                     (field.components > 1 ? "," + std::to_string(field.components) : "") + ")}";
+  const std::string magic("\x93NUMPY\x01\x00", 8);
+  // The samples start at a multiple of 64 bytes.
+  text.append(63 - (magic.size() + 2 + text.size()) % 64, ' ').append("\n");
+  return magic + static_cast<char>(text.size() % 256) + static_cast<char>(text.size() / 256) + text;
+}
+
 std::vector<std::string> copy_samples(Source& source, ReadRequest request, std::size_t sample_bytes,
-                                      std::uint64_t memory_limit, PendingFile& file, std::uint64_t file_offset) {
+                                      std::uint64_t memory_limit, PendingFile& file, std::uint64_t file_offset,
+                                      const std::function<void(double)>& progress) {
   const Lattice whole = request.samples;
   const Index3 shape = piece_shape(whole.count, static_cast<std::int64_t>(memory_limit / sample_bytes));
   std::vector<std::byte> buffer(Box{{}, shape}.volume() * sample_bytes);
   ReadReport total;
+  std::int64_t done = 0;
   for_each_piece(whole, shape, [&](const Box& piece) {
+    if (progress) progress(static_cast<double>(done) / static_cast<double>(whole.volume()));
+    done += piece.volume();
     request.samples = part_of(whole, piece);
     const auto bytes = std::span(buffer).first(piece.volume() * sample_bytes);
     add_report(total, source.read(request, bytes));
@@ -68,8 +72,6 @@ std::vector<std::string> copy_samples(Source& source, ReadRequest request, std::
   });
   return total.warnings;
 }
-
-}  // namespace
 
 void run_read(Source& source, const ReadArguments& arguments) {
   check_output(arguments);
