@@ -90,7 +90,13 @@ StepRecord block_record(StepRecord record) {
   record.bits = chunk_template(record.bits);
   record.rate = 0;
   // A field that a step of chunks holds is whole.
-  for (FieldRecord& field : record.fields) field.stored = {{record.box, record.bits.finest_level()}};
+  const std::vector<Coverage> all{{record.box, record.bits.finest_level()}};
+  const auto blocks =
+      std::make_shared<StoredBlocks>(Blocking(record.bits, record.bits_per_block), record.box, 0, all, false);
+  for (FieldRecord& field : record.fields) {
+    field.stored = all;
+    field.blocks = blocks;
+  }
   return record;
 }
 

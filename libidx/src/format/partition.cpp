@@ -23,6 +23,17 @@ Header local_header(Header header, int digits, const Box& box) {
   return header;
 }
 
+/// The whole blocks among `samples` that reach into the box.
+Lattice blocks_meeting(Lattice samples, const Index3& shape, const Box& box) {
+  const Lattice inside = intersect(samples, box);
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::int64_t first = (inside.first[axis] - samples.first[axis]) / samples.stride[axis];
+    samples.first[axis] += (first - first % shape[axis]) * samples.stride[axis];
+    samples.count[axis] = round_up(first % shape[axis] + inside.count[axis], shape[axis]);
+  }
+  return samples;
+}
+
 }  // namespace
 
 BlockNumber global_block(int digits, std::int64_t partition, BlockNumber local) {
@@ -79,13 +90,32 @@ BlockNumber Partition::block_of(Index3 position) const {
   return blocking_.block_of(position);
 }
 
-std::vector<BlockNumber> Partition::files_holding(Box box) const {
-  for (int axis = 0; axis < 3; ++axis) {
-    box.lo[axis] -= origin_[axis];
-    box.hi[axis] -= origin_[axis];
-  }
-  std::vector<BlockNumber> files = files_.blocks_holding(lattice_in(box));
+std::vector<BlockNumber> Partition::files_of(Lattice samples) const {
+  for (int axis = 0; axis < 3; ++axis) samples.first[axis] -= origin_[axis];
+  std::vector<BlockNumber> files = files_.blocks_holding(samples);
   for (BlockNumber& file : files) file *= header_.blocks_per_file;
+  return files;
+}
+
+std::vector<BlockNumber> Partition::files_holding(Box box, int level) const {
+  const Template& bits = header_.bits;
+  return files_of(lattice_in(box, bits.stride(std::clamp(level - skipped_digits(), 0, bits.finest_level()))));
+}
+
+std::map<BlockNumber, std::vector<BlockBox>> Partition::stored_by_file(const StoredBlocks& blocks,
+                                                                       int last_level) const {
+  std::map<BlockNumber, std::vector<BlockBox>> files;
+  const int last = std::min(last_level - skipped_digits(), header_.bits.finest_level());
+  for (int level = header_.bits_per_block; level <= last; ++level) {
+    const Lattice all = to_global(blocking_.level_samples(level));
+    for (const Box& box : blocks.boxes_on(level + skipped_digits(), box_)) {
+      const Lattice samples = intersect(all, box);
+      if (samples.empty()) continue;
+      for (const BlockNumber file : files_of(samples))
+        files[file].push_back(
+            {level, blocks_meeting(file == 0 ? all : file_samples(file), blocking_.shape(level), box)});
+    }
+  }
   return files;
 }
 

@@ -7,6 +7,7 @@
 // sample for sample. The P local blocks 0 together hold the global blocks 0 to P - 1. So with F blocks to a file,
 // only the global files 0 to P - 1 draw on more than a partition's own file. These are what a merge writes.
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,6 +27,12 @@ Box partition_box(const Header& header, int digits, std::int64_t partition);
 /// In rising order.
 std::vector<std::int64_t> partitions_meeting(const Template& bits, int digits, const Box& box);
 
+/// A box of whole blocks of one level, in one file. Each has samples in the partition.
+struct BlockBox {
+  int level = 0;  ///< In the partition's own numbering.
+  Lattice samples;
+};
+
 /// The blocks and files that one partition writes. It numbers them in its own way: locally, or, under the global
 /// index, globally. All positions are global. With no digits, it is the whole dataset.
 class Partition {
@@ -42,8 +49,12 @@ class Partition {
   Lattice to_global(Lattice samples) const;
   Lattice samples(BlockNumber block) const { return to_global(blocking_.samples(block)); }
   BlockNumber block_of(Index3 position) const;
-  /// The first blocks of the files that hold samples of `box`, in rising order.
-  std::vector<BlockNumber> files_holding(Box box) const;
+  /// The first blocks of the files that hold samples of `box`, in rising order: all, or those of the levels up to one
+  /// of the dataset's.
+  std::vector<BlockNumber> files_holding(Box box, int level = Template::most_digits) const;
+  /// The files that hold any of `blocks`, and which, likewise. Its time follows those files, and not the grid.
+  std::map<BlockNumber, std::vector<BlockBox>> stored_by_file(const StoredBlocks& blocks,
+                                                              int last_level = Template::most_digits) const;
   /// All samples of a file, whichever levels they are on.
   Lattice file_samples(BlockNumber file) const { return to_global(files_.samples(file / header_.blocks_per_file)); }
 
@@ -59,6 +70,8 @@ class Partition {
 
  private:
   bool numbers_globally() const { return partitioning_.digits == 0 || partitioning_.index == PartitionIndex::global; }
+  int skipped_digits() const { return numbers_globally() ? 0 : partitioning_.digits; }
+  std::vector<BlockNumber> files_of(Lattice samples) const;
   std::uint64_t private_number(BlockNumber number) const;
 
   Partitioning partitioning_;

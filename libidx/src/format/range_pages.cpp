@@ -1,6 +1,7 @@
 #include "format/range_pages.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "core/bytes.hpp"
 #include "core/checksum.hpp"
@@ -10,7 +11,9 @@ namespace {
 
 /// Appends one page, and returns the entry that stands for it in the page above.
 PageEntry append_page(std::span<const PageEntry> entries, int digits, bool with_pages, RangesFile& file) {
-  const Bytes page = encode_entries(entries, with_pages);
+  std::vector<PageEntry> numbered(entries.begin(), entries.end());
+  for (PageEntry& entry : numbered) entry.node -= std::bit_floor(entry.node);
+  const Bytes page = encode_entries(numbered, with_pages);
   PageEntry parent{
       .node = entries.front().node >> digits,
       .channels = entries.front().channels,
@@ -56,13 +59,16 @@ PageEntry append_pages(std::vector<PageEntry> entries, int depth, int top, const
   do {
     const int digits = std::min(depth - top, shape.page_digits);
     std::vector<PageEntry> parents;
-    for (auto first = entries.begin(); first != entries.end();) {
+    std::ranges::sort(entries, {}, &PageEntry::node);
+    const auto deepest = std::ranges::lower_bound(entries, std::uint64_t{1} << depth, {}, &PageEntry::node);
+    for (auto first = deepest; first != entries.end();) {
       const auto end = std::find_if(
           first, entries.end(), [&](const PageEntry& entry) { return entry.node >> digits != first->node >> digits; });
       parents.push_back(append_page({first, end}, digits, depth != shape.cell_depth, file));
       first = end;
     }
-    entries = std::move(parents);
+    entries.erase(deepest, entries.end());
+    entries.insert(entries.end(), parents.begin(), parents.end());
     depth -= digits;
   } while (depth > top);
   return entries.at(0);

@@ -1,6 +1,7 @@
 #include "format/step_record.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
@@ -32,14 +33,78 @@ Totals totals_from_json(const Json& json) {
           .infinities = json.at("infinities").get<std::uint64_t>()};
 }
 
-Json field_record_to_json(const FieldRecord& record) {
+/// A box as six numbers, its lower corner and its size, which change little from one box to the next.
+std::array<std::uint64_t, 6> numbers_of(const Box& box) {
+  std::array<std::uint64_t, 6> numbers{};
+  std::ranges::copy(box.size(), std::ranges::copy(box.lo, numbers.begin()).out);
+  return numbers;
+}
+
+/// A run of boxes on one level is a single list of those changes.
+Json stored_to_json(const std::vector<Coverage>& stored) {
+  Json json = Json::array();
+  for (auto first = stored.begin(), end = first; first != stored.end(); first = end) {
+    end = std::find_if(first, stored.end(), [&](const Coverage& part) { return part.level != first->level; });
+    std::vector<std::int64_t> changes;
+    std::array<std::uint64_t, 6> before{};
+    for (const Coverage& part : std::span(first, end)) {
+      const auto numbers = numbers_of(part.box);
+      for (int i = 0; i < 6; ++i) changes.push_back(static_cast<std::int64_t>(numbers[i] - before[i]));
+      before = numbers;
+    }
+    json.push_back(end - first == 1 ? Json{{"box", box_to_json(first->box)}} : Json{{"boxes", changes}});
+    json.back()["level"] = first->level;
+  }
+  return json;
+}
+
+std::vector<Coverage> stored_from_json(const Json& json, const StepRecord& record) {
+  std::vector<Coverage> stored;
+  for (const Json& run : json) {
+    const int level = run.at("level").get<int>();
+    if (run.contains("box")) stored.push_back({box_from_json(run.at("box")), level});
+    const auto changes = run.value("boxes", std::vector<std::int64_t>{});
+    if (changes.size() % 6 != 0) throw Error(ErrorCode::damaged, "a list of its boxes is cut short");
+    std::array<std::uint64_t, 6> numbers{};
+    for (auto change = changes.begin(); change != changes.end();) {
+      for (std::uint64_t& number : numbers) number += *change++;
+      Box& box = stored.emplace_back(Coverage{{}, level}).box;
+      for (int axis = 0; axis < 3; ++axis) {
+        box.lo[axis] = static_cast<std::int64_t>(numbers[axis]);
+        box.hi[axis] = static_cast<std::int64_t>(numbers[axis] + numbers[axis + 3]);
+      }
+    }
+  }
+  const auto is_possible = [&](const Coverage& part) {
+    return !part.box.empty() && record.box.contains(part.box) && part.level >= 0 &&
+           part.level <= record.bits.finest_level();
+  };
+  if (!std::ranges::all_of(stored, is_possible)) throw Error(ErrorCode::damaged, "it lists an impossible box or level");
+  return stored;
+}
+
+/// `record` has the fields before this one, whose boxes it may refer to.
+void read_stored(const Json& json, const StepRecord& record, FieldRecord& field) {
+  if (json.is_array()) {
+    field.stored = stored_from_json(json, record);
+    field.blocks = std::make_shared<StoredBlocks>(Blocking(record.bits, record.bits_per_block), record.box, 0,
+                                                  field.stored, field.partial);
+    return;
+  }
+  const FieldRecord* same = record.field(json.get<int>());
+  if (same == nullptr) throw Error(ErrorCode::damaged, "it refers to the boxes of a field that it does not have");
+  field.stored = same->stored;
+  field.blocks = same->blocks;
+}
+
+Json field_record_to_json(const FieldRecord& record, const std::vector<FieldRecord>& all) {
   Json json = field_to_json(record.field);
   json["index"] = record.index;
   if (record.tolerance > 0) json["tolerance"] = record.tolerance;
   if (record.error > 0) json["error"] = real_to_json(record.error);
   if (record.partial) json["partial"] = true;
-  for (const Coverage& part : record.stored)
-    json["stored"].push_back({{"box", box_to_json(part.box)}, {"level", part.level}});
+  const FieldRecord& first_alike = *std::ranges::find(all, record.stored, &FieldRecord::stored);
+  json["stored"] = &first_alike == &record ? stored_to_json(record.stored) : Json(first_alike.index);
   for (const Totals& totals : record.channels) json["totals"].push_back(totals_to_json(totals));
   json["ranges"] = {{"offset", record.pyramid.offset},
                     {"size", record.pyramid.size},
@@ -47,12 +112,10 @@ Json field_record_to_json(const FieldRecord& record) {
   return json;
 }
 
-FieldRecord field_record_from_json(const Json& json) {
+FieldRecord field_record_from_json(const Json& json, const StepRecord& step) {
   FieldRecord record{.index = json.at("index").get<int>(), .field = field_from_json(json)};
   record.partial = json.value("partial", false);
-  for (const Json& part : json.at("stored")) {
-    record.stored.push_back({box_from_json(part.at("box")), part.at("level").get<int>()});
-  }
+  read_stored(json.at("stored"), step, record);
   for (int i = 0; i < channel_count(record.field); ++i)
     record.channels.push_back(totals_from_json(json.at("totals").at(i)));
   record.tolerance = json.value("tolerance", 0.0);
@@ -94,6 +157,8 @@ StepRecord record_from_json(const Json& json) {
   record.bits = Template(json.at("template").get<std::string>());
   json.at("bits_per_block").get_to(record.bits_per_block);
   json.at("blocks_per_file").get_to(record.blocks_per_file);
+  if (record.bits_per_block < 0 || record.box.lo != Index3{} || !Box{{}, record.bits.extent()}.contains(record.box))
+    throw Error(ErrorCode::damaged, "its box or its blocks do not fit its template");
   record.rate = json.value("rate", 0.0);
   json.at("attributes").get_to(record.attributes);
   json.at("stored_bytes").get_to(record.stored_bytes);
@@ -105,7 +170,7 @@ StepRecord record_from_json(const Json& json) {
       record.pyramid.page_digits > most_page_digits) {
     throw Error(ErrorCode::damaged, "its range pyramid has an impossible shape");
   }
-  for (const Json& field : json.at("fields")) record.fields.push_back(field_record_from_json(field));
+  for (const Json& field : json.at("fields")) record.fields.push_back(field_record_from_json(field, record));
   return record;
 }
 
@@ -116,9 +181,14 @@ const FieldRecord* StepRecord::field(int index) const {
   return found == fields.end() ? nullptr : &*found;
 }
 
-bool is_stored(const FieldRecord& field, const Lattice& samples, int level) {
-  return std::ranges::any_of(
-      field.stored, [&](const Coverage& part) { return level <= part.level && !intersect(samples, part.box).empty(); });
+std::vector<std::vector<int>> StepRecord::field_groups() const {
+  std::vector<std::vector<int>> groups;
+  std::map<const StoredBlocks*, std::size_t> places;
+  for (const FieldRecord& record : fields) {
+    const auto [place, is_new] = places.try_emplace(record.blocks.get(), groups.size());
+    (is_new ? groups.emplace_back() : groups[place->second]).push_back(record.index);
+  }
+  return groups;
 }
 
 std::string record_text(const StepRecord& record) {
@@ -136,7 +206,7 @@ std::string record_text(const StepRecord& record) {
   if (record.partitioning.digits > 0) json["partitions"] = partitions_to_json(record);
   if (record.rate > 0) json["rate"] = record.rate;
   if (record.step.time) json["time"] = *record.step.time;
-  for (const FieldRecord& field : record.fields) json["fields"].push_back(field_record_to_json(field));
+  for (const FieldRecord& field : record.fields) json["fields"].push_back(field_record_to_json(field, record.fields));
   return sealed_text(kind, json);
 }
 

@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "format/header.hpp"
 #include "format/range_pages.hpp"
+#include "format/stored_blocks.hpp"
 #include "idx/options.hpp"
 
 namespace idx {
@@ -23,7 +25,7 @@ struct Partitioning {
 struct FieldRecord {
   int index = 0;  ///< In the header and the block tables.
   Field field;
-  /// Exactly the blocks that hold any of these samples were stored.
+  /// Exactly the blocks that hold any of these samples, and their ancestors, were stored.
   std::vector<Coverage> stored;
   /// Whether the patches left gaps. The boxes of `stored` are then disjoint, and exactly what was put.
   bool partial = false;
@@ -31,6 +33,8 @@ struct FieldRecord {
   PageLocation pyramid;
   double tolerance = 0;  ///< As in the header, if this step has zfp blocks of the field.
   double error = 0;      ///< The most by which lossy compression changed a value.
+  /// Those blocks, once the record is parsed. Fields with the same boxes share them.
+  std::shared_ptr<const StoredBlocks> blocks{};
 };
 
 /// What a step's directory says about itself.
@@ -52,10 +56,9 @@ struct StepRecord {
 
   /// Null if the step does not hold the field.
   const FieldRecord* field(int index) const;
+  /// The indices of the fields, in groups that have the same blocks.
+  std::vector<std::vector<int>> field_groups() const;
 };
-
-/// Whether the block with these samples, the coarsest of which lie on `level`, was stored.
-bool is_stored(const FieldRecord& field, const Lattice& samples, int level);
 
 std::string record_text(const StepRecord& record);
 /// Throws ErrorCode::damaged if the text is unsound.

@@ -26,7 +26,7 @@ std::pair<std::int64_t, BlockNumber> JoinedStore::home_of(BlockNumber block) con
 
 bool JoinedStore::has(int field, BlockNumber block) {
   const FieldRecord* stored = files_.record->field(field);
-  return stored != nullptr && is_stored(*stored, blocking_.samples(block), block == 0 ? 0 : blocking_.level(block));
+  return stored != nullptr && stored->blocks->has(blocking_.samples(block), block == 0 ? 0 : blocking_.level(block));
 }
 
 bool JoinedStore::in_joined_file(BlockNumber block) const {
@@ -46,8 +46,10 @@ void JoinedStore::fetch_mixed(int field, BlockNumber block, Scratch& scratch, co
   FetchedBlock joined{.number = block, .samples = values, .checked = true};
   for (const std::int64_t p :
        partitions_meeting(header_.bits, partitioning_.digits, intersect(blocking_.region(block), header_.box))) {
-    const Lattice part = intersect(samples, partition_box(header_, partitioning_.digits, p));
-    if (part.empty()) continue;
+    const Box box = partition_box(header_, partitioning_.digits, p);
+    const Lattice part = intersect(samples, box);
+    // A partition that lies in a gap of a partial step wrote nothing.
+    if (part.empty() || files_.record->field(field)->blocks->given_in(box).empty()) continue;
     const auto source = store(p);
     const std::array number{source->partition().block_of(part.first)};
     source->fetch(field, number, scratch, [&](const FetchedBlock& mixed) {

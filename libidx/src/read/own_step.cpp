@@ -19,6 +19,7 @@ namespace {
 
 constexpr int first_file_digits = 6;
 constexpr std::uint64_t cached_pages = 256;
+constexpr std::int64_t blocks_verified_at_once = 64;
 
 class OwnStep final : public StepReader {
  public:
@@ -41,6 +42,7 @@ class OwnStep final : public StepReader {
     }
     OwnFiles files{directory_, record_, [this](int field) { foreign_fields_[field] = true; }};
     if (record_ && record_->rate > 0) files.record = std::make_shared<StepRecord>(block_record(*record_));
+    block_record_ = files.record;
     whole_.emplace(files, std::make_shared<Partition>(*block_header_, Partitioning{}, 0));
     if (record_ && !record_->step.merged) joined_.emplace(*block_header_, files);
     merged_ = !joined_;
@@ -62,13 +64,27 @@ class OwnStep final : public StepReader {
     read_chunked(job, target, header_->fields[job.policy().field].field, {.rate = header_->rate}, read_blocks);
   }
 
+  void for_each_stored(int field, const Box& box, const LatticeVisit& visit) override {
+    if (!record_) return visit(lattice_in(box));
+    const FieldRecord* stored = record_->field(field);
+    if (stored == nullptr) return;
+    stored->blocks->for_each_zone(box, [&](const Zone& zone) {
+      for (const Box& given : stored->blocks->given_in(intersect(zone.box, box))) {
+        if (const Lattice samples = lattice_in(given, header_->bits.stride(zone.level)); !samples.empty())
+          visit(samples);
+      }
+    });
+  }
+
   void verify(Verification& verification) override {
     if (verification.is_mine()) verify_summaries(verification.report);
     // Only the record tells which files an unmerged step should have.
     if (!record_ && !directory_.step().merged) return;
     // The ranks share out the work by counting, so one that a merge overtakes cannot start again. It reports that.
     BlockStore& store = merged_ ? static_cast<BlockStore&>(*whole_) : *joined_;
-    reader_of(store).verify(verification);
+    BlockReader reader = reader_of(store);
+    if (record_) return verify_stored(reader, verification);
+    reader.verify(verification);
   }
 
   std::uint64_t stored_bytes() override { return record()->stored_bytes; }
@@ -151,6 +167,30 @@ class OwnStep final : public StepReader {
     return bytes;
   }
 
+  /// Goes through the blocks that the record lists, so that a sparse step takes time in proportion to them.
+  void verify_stored(BlockReader& reader, Verification& verification) const {
+    const Partition& whole = whole_->partition();
+    const auto groups = block_record_->field_groups();
+    double done = 0;
+    for (const std::vector<int>& fields : groups) {
+      const auto files = whole.stored_by_file(*block_record_->field(fields.front())->blocks);
+      for (const auto& [file, boxes] : files) {
+        std::vector<BlockNumber> blocks;
+        for (const BlockBox& box : boxes)
+          std::ranges::copy(whole.blocking().blocks_holding(box.samples), std::back_inserter(blocks));
+        std::ranges::sort(blocks);
+        for (auto first = blocks.begin(), end = first; first != blocks.end(); first = end) {
+          end += std::min<std::int64_t>(blocks_verified_at_once, blocks.end() - first);
+          for (const int field : fields) {
+            if (verification.is_mine()) reader.verify_blocks(field, {first, end}, verification);
+          }
+          done += static_cast<double>(end - first) / static_cast<double>(blocks.size() * files.size() * groups.size());
+          verification.progress(std::min(done, 1.0));
+        }
+      }
+    }
+  }
+
   void verify_summaries(VerifyReport& report) {
     try {
       for (const FieldRecord& field : record()->fields) {
@@ -171,6 +211,7 @@ class OwnStep final : public StepReader {
   std::shared_ptr<const Header> block_header_;
   StepDirectory directory_;
   std::shared_ptr<const StepRecord> record_;
+  std::shared_ptr<const StepRecord> block_record_;
   std::string record_problem_;
   std::optional<OwnStore> whole_;
   std::optional<JoinedStore> joined_;

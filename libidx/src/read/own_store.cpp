@@ -1,6 +1,5 @@
 #include "read/own_store.hpp"
 
-#include "core/arithmetic.hpp"
 #include "idx/error.hpp"
 #include "storage/files.hpp"
 
@@ -24,7 +23,7 @@ std::optional<bool> OwnStore::expected(int field, BlockNumber block) const {
   if (stored == nullptr) return false;
   const int skipped_digits = files_.record->bits.finest_level() - partition_->header().bits.finest_level();
   const int level = block == 0 ? 0 : partition_->blocking().level(block) + skipped_digits;
-  return is_stored(*stored, intersect(partition_->samples(block), partition_->box()), level);
+  return stored->blocks->has(intersect(partition_->samples(block), partition_->box()), level);
 }
 
 TableStore::OpenFile OwnStore::open(BlockNumber first_block) {
@@ -75,10 +74,9 @@ bool OwnStore::check(int field, BlockNumber block, const EntryBytes& entry, std:
 bool OwnStore::has_foreign_blocks(int field, int level) {
   const Header& header = partition_->header();
   const std::int64_t slots = header.blocks_per_file;
-  const Blocking files(header.bits, header.bits_per_block + log2_down(slots));
-  for (const BlockNumber file : files.blocks_holding(lattice_in(header.box, header.bits.stride(level)))) {
+  for (const auto& [file, boxes] : partition_->stored_by_file(*files_.record->field(field)->blocks, level)) {
     try {
-      for (const EntryBytes& entry : read_entries(*file_of(file * slots), field, 0, slots - 1)) {
+      for (const EntryBytes& entry : read_entries(*file_of(file), field, 0, slots - 1)) {
         if (!is_sealed(entry) && decode_entry(entry).stored()) return true;
       }
     } catch (const Error& error) {

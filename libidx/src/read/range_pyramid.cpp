@@ -39,6 +39,12 @@ RangePyramid::Node RangePyramid::root() const {
   return {.box = {{}, setup_.bits.extent()}, .bounds = first->tree[1], .page = first};
 }
 
+bool RangePyramid::is_cell(const Node& node) const {
+  const std::size_t leaves = node.page->tree.size() / 2;
+  return node.depth == setup_.shape.cell_depth ||
+         (node.index >= leaves && node.page->pages[node.index - leaves].size == 0);
+}
+
 std::vector<RangePyramid::Node> RangePyramid::children(Node node) const {
   if (const std::size_t leaves = node.page->tree.size() / 2; node.index >= leaves) {
     node.page = page(node.page->pages[node.index - leaves], node.depth);

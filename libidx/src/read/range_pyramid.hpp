@@ -44,7 +44,7 @@ class RangePyramid {
   explicit RangePyramid(Setup setup) : setup_(std::move(setup)) {}
 
   Node root() const;
-  bool is_cell(const Node& node) const { return node.depth == setup_.shape.cell_depth; }
+  bool is_cell(const Node& node) const;
   /// Of a node that is no cell: the halves that hold samples.
   std::vector<Node> children(Node node) const;
 

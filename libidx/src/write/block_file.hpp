@@ -28,7 +28,7 @@ struct TableEntry {
   EntryBytes bytes{};
 };
 
-/// Writes a file's label and table with one request, and closes the file. Returns the bytes written.
+/// Writes a file's label and table, normally with one request, and closes the file. Returns the bytes written.
 ///
 /// Other readers find a field's entries by counting, so fields that are added later must find zeros there. That
 /// room, between the table and the first block, stays a hole.

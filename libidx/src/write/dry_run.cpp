@@ -4,6 +4,7 @@
 #include <set>
 
 #include "idx/error.hpp"
+#include "write/demands.hpp"
 #include "write/new_header.hpp"
 #include "write/patch_lists.hpp"
 #include "write/plan.hpp"
@@ -22,6 +23,8 @@ void check_setup(const DryRunSetup& setup) {
   if (Box{{}, setup.ranks}.volume() > most_ranks)
     refuse("at most " + std::to_string(most_ranks) + " ranks can be planned");
   if (setup.fields.empty()) refuse("there must be a field");
+  if (!setup.options.resolution.rules.empty())
+    refuse("value rules need the values, which a plan does not have; give regions or a quota in their place");
 }
 
 /// One field's. Ranks that get no samples have none.
@@ -78,11 +81,9 @@ class Tally {
       const int level = std::min(header_.bits.finest_level(),
                                  digits + partition.blocking().level(file + header_.blocks_per_file - 1));
       aggregators_[level].insert(extents[i].aggregator);
-      if (i > 0 && extents[i - 1].file == file) continue;
-      ++files_[level];
-      if (partition.global_file(file)) continue;
-      result_.merge_bytes +=
-          intersect(partition.file_samples(file), partition.box()).volume() * job_.sample_bytes(header_);
+      if (i == 0 || extents[i - 1].file != file) ++files_[level];
+      result_.sample_bytes += extents[i].sample_bytes;
+      if (!partition.global_file(file)) result_.merge_bytes += extents[i].sample_bytes;
     }
   }
 
@@ -102,7 +103,6 @@ class Tally {
     result_.bits = header_.bits;
     result_.bits_per_block = header_.bits_per_block;
     result_.blocks_per_file = header_.blocks_per_file;
-    result_.sample_bytes = header_.box.volume() * job_.sample_bytes(header_);
     result_.final_files = final_files(partition_digits);
     for (const auto& [level, ranks] : aggregators_) {
       std::set<std::int64_t> ranges;
@@ -119,13 +119,23 @@ class Tally {
     figure.most = std::max(figure.most, value);
   }
 
+  std::int64_t merged_files() const {
+    const Partition whole(header_, {}, 0);
+    if (!job_.sparse()) return std::ssize(whole.files_holding(header_.box));
+    std::set<BlockNumber> files;
+    for (const auto& [field, stored] : job_.stored) {
+      for (const auto& [file, boxes] : whole.stored_by_file({header_.blocking(), header_.box, 0, stored, false}))
+        files.insert(file);
+    }
+    return std::ssize(files);
+  }
+
   std::int64_t final_files(int digits) const {
     constexpr std::int64_t record_and_ranges = 2;
     if (digits == 0) return result_.files + record_and_ranges;
     const bool local = options_.index == PartitionIndex::local;
     const bool own_ranges = choose_pyramid(header_, options_, job_).cell_depth > digits;
-    const std::int64_t blocks =
-        options_.merge && !local ? std::ssize(Partition(header_, {}, 0).files_holding(header_.box)) : result_.files;
+    const std::int64_t blocks = options_.merge && !local ? merged_files() : result_.files;
     return blocks + record_and_ranges + result_.partitions * ((own_ranges ? 1 : 0) + (local ? 1 : 0));
   }
 
@@ -137,6 +147,18 @@ class Tally {
   std::map<int, std::int64_t> files_;
 };
 
+/// Without values, a quota finds that the fields vary alike everywhere.
+std::map<std::int64_t, Selection> select_in(const PatchLists& lists, const Header& header,
+                                            const Partitioning& partitioning, Job& job) {
+  if (!job.sparse()) return {};
+  std::map<std::int64_t, Gathered> partitions;
+  for (const auto& [number, list] : lists) partitions[number] = {};
+  const auto communicator = single_process();
+  auto selections = select_blocks(partitions, header, partitioning, job, *communicator);
+  job.stored = gather_selections(selections, *communicator);
+  return selections;
+}
+
 }  // namespace
 
 DryRun dry_run(const DryRunSetup& setup) {
@@ -147,31 +169,37 @@ DryRun dry_run(const DryRunSetup& setup) {
   Job job{.ranks = static_cast<int>(Box{{}, setup.ranks}.volume())};
   for (const Field& field : setup.fields) declare_field(header.fields, field, setup.options);
   for (int field = 0; field < std::ssize(header.fields); ++field) job.fields.push_back(field);
+  check_resolutions(header, setup.options, {});
+  job.demands = demands_of(header, setup.options, {}, job.fields);
+  job.put_bytes = header.box.volume() * job.sample_bytes(header);
   const std::vector<Patch> patches = even_patches(setup);
   choose_layout(header, setup.options, job, digits_following_ranks(setup.size, patches, std::identity{}), "plan");
   check_limits(header);
 
-  Planner planner(header, setup.options, job, std::nullopt);
+  const Partitioning partitioning = choose_partitioning(header, setup.options, job);
   PatchLists lists;
   std::vector<std::int64_t> last_partition(job.ranks);
   for (const Patch& patch : patches) {
-    for (const auto& [partition, pieces] : split_among_partitions({patch}, header, planner.partitioning().digits)) {
+    for (const auto& [partition, pieces] : split_among_partitions({patch}, header, partitioning.digits)) {
       lists[partition].push_back(pieces.front());
       last_partition[patch.rank] = partition;
     }
   }
+  std::map<std::int64_t, Selection> selections = select_in(lists, header, partitioning, job);
+  Planner planner(header, setup.options, job, std::nullopt);
   // A rank's plan is counted and dropped as soon as it is complete, so memory follows a partition's size.
   Tally tally(header, setup.options, job);
   std::vector<std::int64_t> known(job.ranks);
   for (const auto& [partition, list] : lists) {
-    tally.add_partition(planner.add_partition(partition, for_all_fields(list, job)));
+    tally.add_partition(
+        planner.add_partition(partition, input_of(for_all_fields(list, job), selections[partition], header)));
     for (const Patch& patch : list) {
       known[patch.rank] += std::ssize(list) * std::ssize(job.fields);
       if (last_partition[patch.rank] == partition)
         tally.add_rank(patch.rank, planner.finish(patch.rank), known[patch.rank]);
     }
   }
-  return tally.finish(planner.partitioning().digits);
+  return tally.finish(partitioning.digits);
 }
 
 }  // namespace idx

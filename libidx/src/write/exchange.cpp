@@ -43,7 +43,7 @@ void Exchange::start_sends(const Round& round, const std::vector<PatchMemory>& p
 }
 
 void Exchange::clear_padding(const Round& round) {
-  const Box& domain = round.extent->partition->box();
+  const Box domain = round.extent->has_gaps ? Box{} : round.extent->partition->box();
   for (const Tile& tile : round.tiles) {
     if (domain.contains(tile.samples.bounds())) continue;
     const std::size_t sample_bytes = header_.fields[tile.field].field.sample_bytes();

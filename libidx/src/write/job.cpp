@@ -20,7 +20,9 @@ constexpr std::int64_t ranks_per_partition = 4096;
 /// Each field of a rank is a patch, and a partition's list and plans must stay well within the memory limit.
 constexpr std::int64_t patches_per_partition = 16384;
 constexpr std::int64_t least_ranks_per_partition = 64;
-constexpr int cell_digits = 15;
+/// The aggregators of a sparse step get equal shares to within a round, so each should have several.
+constexpr std::int64_t sparse_rounds_per_aggregator = 16;
+constexpr std::int64_t least_sparse_round_bytes = std::int64_t{1} << 20;
 /// About what a cell takes in memory, with its copies on the way to the file.
 constexpr std::int64_t cell_bytes = 128;
 constexpr std::int64_t channel_bytes = 64;
@@ -28,7 +30,7 @@ constexpr std::uint64_t least_range_bytes = std::uint64_t{1} << 20;
 
 }  // namespace
 
-std::int64_t Job::sample_bytes(const Header& header) const {
+std::int64_t sample_bytes_of(const std::vector<int>& fields, const Header& header) {
   std::size_t bytes = 0;
   for (const int field : fields) bytes += header.fields[field].field.sample_bytes();
   return static_cast<std::int64_t>(bytes);
@@ -69,12 +71,17 @@ PyramidShape choose_pyramid(const Header& header, const Options& options, const 
     bytes_per_cell += cell_bytes + channel_bytes * channel_count(header.fields[field].field);
   const auto most_cells =
       static_cast<std::int64_t>(std::max(options.memory_limit / 4, least_range_bytes)) / bytes_per_cell;
-  PyramidShape shape{.cell_depth = std::max(digits, header.bits.finest_level() - cell_digits),
-                     .partition_depth = digits};
-  const Box fullest = partition_box(header, digits, 0);
-  while (shape.cell_depth > digits && lattice_in(fullest, header.bits.stride(shape.cell_depth)).volume() > most_cells) {
-    --shape.cell_depth;
-  }
+  const int finest = job.sparse() ? static_cast<int>(job.amounts.finest_level) : header.bits.finest_level();
+  PyramidShape shape{.cell_depth = std::max(digits, finest - cell_digits), .partition_depth = digits};
+  if (job.sparse()) shape.page_digits = std::clamp(header.bits_per_block, 1, sparse_page_digits);
+  const auto cells = [&] {
+    const std::int64_t dense =
+        lattice_in(partition_box(header, digits, 0), header.bits.stride(shape.cell_depth)).volume();
+    // Sparse cells are, on average, about an eighth full.
+    return job.sparse() ? std::min(dense, job.amounts.fullest_samples >> (finest - shape.cell_depth - 3)) : dense;
+  };
+  while (shape.cell_depth > digits && cells() > most_cells) --shape.cell_depth;
+  shape.sample_digits = finest - shape.cell_depth;
   return shape;
 }
 
@@ -94,7 +101,12 @@ Budget choose_budget(const Header& header, const Options& options, const Job& jo
       std::min(job.sample_bytes(header) << header.bits_per_block, most_round_bytes_for_fields);
   std::int64_t most = std::min(round_up(std::max(usual_round_bytes, of_all_fields), job.stripe_bytes),
                                usable / (options.restructure == Restructure::off ? 3 : 6));
-  if (options.aggregators > 0) {
+  if (job.sparse()) {
+    const std::int64_t part =
+        job.amounts.stored_bytes / aggregator_count(options, job.ranks) / sparse_rounds_per_aggregator;
+    most = std::min(
+        most, options.aggregators > 0 ? part : round_up(std::max(part, least_sparse_round_bytes), job.stripe_bytes));
+  } else if (options.aggregators > 0) {
     // There must be rounds enough for all who were asked to write.
     const double step_bytes = static_cast<double>(job.sample_bytes(header)) * static_cast<double>(header.box.volume());
     most = static_cast<std::int64_t>(

@@ -3,6 +3,7 @@
 // What all ranks know about a step, and the choices that follow from that alone.
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "format/partition.hpp"
@@ -14,13 +15,42 @@ namespace idx {
 inline constexpr std::int64_t least_blocks_in_memory = 6;
 inline constexpr std::int64_t page_bytes = 4096;
 
+/// A cell of the range pyramid normally holds 2^15 stored samples.
+inline constexpr int cell_digits = 15;
+/// Cells differ in size by whole pages, so those of a sparse step span fewer digits.
+inline constexpr int sparse_page_digits = 6;
+
+/// Fields that share a resolution, and so its quota.
+struct Demand {
+  Resolution resolution;
+  std::vector<int> fields{};
+};
+
+/// What a sparse step stores. The padding of blocks does not count.
+struct Amounts {
+  std::int64_t wanted_samples = 0;
+  std::int64_t stored_samples = 0;
+  std::int64_t stored_bytes = 0;     ///< Before compression.
+  std::int64_t fullest_samples = 0;  ///< The most that one field has in one partition.
+  std::int64_t finest_level = 0;
+};
+
+/// Of one sample of each of the fields.
+std::int64_t sample_bytes_of(const std::vector<int>& fields, const Header& header);
+
 struct Job {
   int ranks = 1;
   std::int64_t stripe_bytes = page_bytes;  ///< A multiple of a page.
   std::vector<int> fields{};               ///< Those that the step holds, in rising order.
+  std::int64_t put_bytes = 0;              ///< By all ranks.
+  bool partial = false;
+  std::vector<Demand> demands{};  ///< Empty if every sample of the grid is put and stored.
+  /// These two are known once the patches are shared, and only of a sparse step. Rank 0 alone has the boxes, by field.
+  Amounts amounts{};
+  std::map<int, std::vector<Coverage>> stored{};
 
-  /// Of one sample of each of the fields.
-  std::int64_t sample_bytes(const Header& header) const;
+  bool sparse() const { return !demands.empty(); }
+  std::int64_t sample_bytes(const Header& header) const { return sample_bytes_of(fields, header); }
 };
 
 /// For a FileStatus::block_bytes, which may be anything.
@@ -31,7 +61,7 @@ Partitioning choose_partitioning(const Header& header, const Options& options, c
 /// The part of all samples that a partition has.
 double share_of_grid(const Header& header, int digits, std::int64_t partition);
 
-/// Cells of 32^3 samples, or larger ones where a partition's would not fit the memory limit.
+/// Cells of 32^3 stored samples, or larger ones where a partition's would not fit the memory limit.
 PyramidShape choose_pyramid(const Header& header, const Options& options, const Job& job);
 
 /// How a rank divides its memory limit.

@@ -1,6 +1,7 @@
 #include "write/merge.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "core/arithmetic.hpp"
 #include "core/bytes.hpp"
@@ -40,12 +41,16 @@ class FileMerger {
 
   /// Returns the bytes stored.
   std::uint64_t write(BlockNumber first_block) {
+    const std::vector<BlockNumber> blocks =
+        whole_.blocking().blocks_holding(intersect(whole_.file_samples(first_block), header_.box));
+    const auto has_any = [&](const FieldRecord& field) {
+      return std::ranges::any_of(blocks, [&](BlockNumber block) { return store_.has(field.index, block); });
+    };
+    if (std::ranges::none_of(record_.fields, has_any)) return 0;
     const std::string path = output_.path_of(whole_.file_name(first_block));
     remove_if_present(*output_.storage, path);
     file_ = output_.storage->open(path, FileMode::create);
     const std::uint64_t start = end_ = round_up(static_cast<std::int64_t>(table_room_end(header_)), page_bytes);
-    const std::vector<BlockNumber> blocks =
-        whole_.blocking().blocks_holding(intersect(whole_.file_samples(first_block), header_.box));
     std::vector<TableEntry> entries;
     for (const FieldRecord& field : record_.fields) {
       // One at a time, as a fetch of several would hold more memory than was allowed.
@@ -135,16 +140,16 @@ std::int64_t write_global_files(const Header& header, const OwnFiles& files, con
 
 /// Other readers would show a lost or cut file as zeros, so the last block of each finished file must be sound.
 void check_finished_files(const Header& header, const OwnFiles& files, const Partition& partition) {
-  const Partition whole(header, {}, 0);
-  const int field = files.record->fields.back().index;
   JoinedStore store(header, files);
   Scratch scratch;
-  for (const BlockNumber file : partition.files_holding(partition.box())) {
-    const std::optional<BlockNumber> global = partition.global_file(file);
-    if (!global) continue;
-    const auto blocks = whole.blocking().blocks_holding(intersect(whole.file_samples(*global), header.box));
-    store.fetch(field, std::span(blocks).last(1), scratch,
-                [&](const FetchedBlock& block) { check_sound(header, *files.record, store, field, block); });
+  for (const std::vector<int>& fields : files.record->field_groups()) {
+    const int field = fields.back();
+    for (const auto& [file, boxes] : partition.stored_by_file(*files.record->field(field)->blocks)) {
+      if (!partition.global_file(file)) continue;
+      const auto blocks = header.blocking().blocks_holding(boxes.back().samples);
+      store.fetch(field, std::span(blocks).last(1), scratch,
+                  [&](const FetchedBlock& block) { check_sound(header, *files.record, store, field, block); });
+    }
   }
 }
 
@@ -154,9 +159,14 @@ void remove_header(const Partition& partition, const Output& output) {
 }
 
 /// Under the local index, a partition's other files are finished global files in all but name.
-void rename_finished_files(const Partition& partition, const Output& output) {
+void rename_finished_files(const Partition& partition, const StepRecord& record, const Output& output) {
   Storage& storage = *output.storage;
-  for (const BlockNumber file : partition.files_holding(partition.box())) {
+  std::set<BlockNumber> files;
+  for (const std::vector<int>& fields : record.field_groups()) {
+    for (const auto& [file, boxes] : partition.stored_by_file(*record.field(fields.front())->blocks))
+      files.insert(file);
+  }
+  for (const BlockNumber file : files) {
     const std::optional<BlockNumber> global = partition.global_file(file);
     const std::string path = output.path_of(partition.file_name(file));
     if (global && storage.status(path).kind != FileKind::absent)
@@ -164,8 +174,10 @@ void rename_finished_files(const Partition& partition, const Output& output) {
   }
 }
 
-void remove_first_files(const Partition& partition, const Output& output) {
-  for (const BlockNumber file : partition.files_holding(partition.box())) {
+void remove_first_files(const Partition& partition, int digits, const Output& output) {
+  const Header& header = partition.header();
+  const int last_level = digits + header.bits_per_block + log2_down(header.blocks_per_file);
+  for (const BlockNumber file : partition.files_holding(partition.box(), last_level)) {
     if (!partition.global_file(file)) remove_if_present(*output.storage, output.path_of(partition.file_name(file)));
   }
 }
@@ -217,7 +229,7 @@ StepRecord merge_step(const Header& dataset, const StepDirectory& directory, con
       // The headers must be gone for good, lest other readers take the renamed files for blocks never written.
       on_each_partition([&](const Partition& partition) { remove_header(partition, output); });
       sync();
-      on_each_partition([&](const Partition& partition) { rename_finished_files(partition, output); });
+      on_each_partition([&](const Partition& partition) { rename_finished_files(partition, *files.record, output); });
     }
     communicator.reduce({&bytes, 1}, Reduction::sum);
     record.stored_bytes += bytes - std::exchange(record.unmerged_bytes, 0);
@@ -227,7 +239,8 @@ StepRecord merge_step(const Header& dataset, const StepDirectory& directory, con
     });
   }
   sync();
-  on_each_partition([&](const Partition& partition) { remove_first_files(partition, output); });
+  on_each_partition(
+      [&](const Partition& partition) { remove_first_files(partition, record.partitioning.digits, output); });
   sync();
   return record;
 }

@@ -9,12 +9,14 @@
 
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
+#include "format/block_table.hpp"
 #include "format/chunks.hpp"
 #include "format/layout.hpp"
 #include "format/limits.hpp"
 #include "format/step_record.hpp"
 #include "idx/error.hpp"
 #include "write/codec_choice.hpp"
+#include "write/refinement.hpp"
 
 namespace idx {
 namespace {
@@ -34,6 +36,14 @@ constexpr double most_file_bytes = 4 * 0x1p30;
 constexpr int most_usual_slot_digits = 16;
 constexpr std::int64_t most_table_entries = std::int64_t{1} << 24;
 constexpr std::int64_t least_field_room = 32;
+/// Small grids get smaller blocks and files for the sake of sparse steps, but no more than this many.
+constexpr int most_sparse_block_digits = 12;
+constexpr std::size_t most_sparse_files = 64;
+/// Below this, the tables of scattered blocks would cost more than their padding saves.
+constexpr int least_scattered_bits_per_block = 12;
+/// The files of patches that do not fill the grid may be this many times as large as their share of the step.
+constexpr double sparse_file_slack = 8;
+constexpr double most_table_share = 1.0 / 16;
 
 std::int64_t centre(const Patch& patch, int axis) { return std::midpoint(patch.box.lo[axis], patch.box.hi[axis] - 1); }
 
@@ -69,7 +79,30 @@ Template with_prefix(const std::string& prefix, Index3 extent) {
   return Template("V" + prefix + rest);
 }
 
-int choose_bits_per_block(const Header& header, const Options& options) {
+/// About the bytes of the dataset's usual step. A resolution that only some steps have does not count.
+double usual_step_bytes(const Header& header, const Options& options, const Job& job) {
+  const Resolution& resolution = options.resolution;
+  const double dense = static_cast<double>(job.sample_bytes(header)) * static_cast<double>(header.box.volume());
+  const double bytes = std::min(static_cast<double>(job.put_bytes), std::ldexp(dense, -resolution.drop_levels));
+  return resolution.quota > 0 ? std::min(bytes, static_cast<double>(resolution.quota)) : bytes;
+}
+
+/// Every partition stores its first block whole, so that should not be finer than what is wanted everywhere.
+int sparse_bits_per_block(const Header& header, const Options& options, const Job& job) {
+  const Resolution& resolution = options.resolution;
+  const int finest = header.bits.finest_level();
+  int level = std::min(finest - resolution.drop_levels, header.bits.level_for(cell_size(header, 0)));
+  if (resolution.quota > 0) {
+    const auto samples = static_cast<std::int64_t>(resolution.quota / 16 / job.sample_bytes(header));
+    level = std::min(level, log2_up(samples));
+  }
+  if (level == finest) return finest;
+  const bool even = header.refinement_ratios.empty() && resolution == Resolution{.drop_levels = resolution.drop_levels};
+  return std::max({level - log2_up(options.partitions), finest - most_sparse_block_digits,
+                   even ? least_partitioned_bits_per_block : least_scattered_bits_per_block});
+}
+
+int choose_bits_per_block(const Header& header, const Options& options, const Job& job) {
   int bits = options.bits_per_block;
   if (bits == 0) {
     std::int64_t widest = 1;
@@ -82,6 +115,7 @@ int choose_bits_per_block(const Header& header, const Options& options) {
       const int room = header.bits.finest_level() - log2_down(options.partitions) - merged_share_digits;
       bits = std::clamp(room, least_partitioned_bits_per_block, bits);
     }
+    bits = std::min(bits, sparse_bits_per_block(header, options, job));
   }
   return std::min(bits, header.bits.finest_level());
 }
@@ -90,7 +124,7 @@ std::int64_t choose_blocks_per_file(const Header& header, const Options& options
   const int block_digits = header.bits.finest_level() - header.bits_per_block;
   if (options.blocks_per_file > 0) return std::min(options.blocks_per_file, power_of_two(block_digits));
   const auto sample_bytes = static_cast<double>(job.sample_bytes(header));
-  const double step_bytes = sample_bytes * static_cast<double>(header.box.volume());
+  const auto step_bytes = static_cast<double>(job.put_bytes);
   const int aggregators = aggregator_count(options, job.ranks);
   // Several files to an aggregator pay only where every rank is one: the fine files then stay off the network.
   const double most_files =
@@ -105,6 +139,17 @@ std::int64_t choose_blocks_per_file(const Header& header, const Options& options
     return std::min(step_bytes, std::ldexp(sample_bytes, header.bits_per_block + digits));
   };
   while (digits > 0 && file_bytes() > most_file_bytes) --digits;
+  if (job.partial || !header.refinement_ratios.empty()) {
+    const double most = std::max(least_file_bytes, step_bytes * std::min(1.0, sparse_file_slack / most_files));
+    while (digits > 0 && std::ldexp(sample_bytes, header.bits_per_block + digits) > most) --digits;
+  }
+  // The room in a table follows the blocks that its file could have, and should stay small beside those that it has.
+  const double usual_bytes = usual_step_bytes(header, options, job);
+  while (usual_bytes < sample_bytes * static_cast<double>(header.box.volume()) && digits > 0 &&
+         std::ldexp(entry_bytes * least_field_room, digits) > usual_bytes * most_table_share &&
+         files_with(digits - 1) <= most_sparse_files) {
+    --digits;
+  }
   if (const int cuts = choose_partitioning(header, options, job).digits; cuts > 0) {
     digits = std::clamp(block_digits - cuts - merged_share_digits, 0, digits);
   }
@@ -172,7 +217,9 @@ Template choose_template(const Index3& size, std::string prefix) {
 
 void choose_layout(Header& header, const Options& options, const Job& job, const std::string& rank_digits,
                    const std::string& folder_name) {
-  header.bits = options.bits.empty() ? choose_template(header.box.hi, rank_digits) : Template(options.bits);
+  const Index3 coarsest = cells_covering(header.box, cell_size(header, 0)).hi;
+  header.bits = Template(
+      options.bits.empty() ? choose_template(coarsest, rank_digits).text() + refinement_digits(header) : options.bits);
   if (!Box{{}, header.bits.extent()}.contains(header.box)) {
     throw Error(ErrorCode::invalid_argument, "the template " + header.bits.text() + " spans " +
                                                  to_string(header.bits.extent()) + ", less than the grid's " +
@@ -180,7 +227,7 @@ void choose_layout(Header& header, const Options& options, const Job& job, const
   }
   header.rate = options.codec == Codec::zfp_rate ? options.rate : 0;
   header.bits = as_stored(header.bits, header);
-  header.bits_per_block = as_stored(choose_bits_per_block(header, options), header);
+  header.bits_per_block = as_stored(choose_bits_per_block(header, options, job), header);
   set_own_templates(header, folder_name);
   header.blocks_per_file = choose_blocks_per_file(header, options, job);
   if (header.blocks_per_file * std::ssize(header.fields) > most_table_entries) {

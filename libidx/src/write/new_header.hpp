@@ -23,7 +23,7 @@ std::string digits_following_ranks(const Index3& size, std::vector<Patch> patche
 Template choose_template(const Index3& size, std::string prefix);
 
 /// Fills in the template, the block and file sizes and the file names, from the options or else from the first
-/// step. The header has its box and fields.
+/// step. The header has its box, fields and refinement ratios. For AMR, `rank_digits` are those of level 0.
 void choose_layout(Header& header, const Options& options, const Job& job, const std::string& rank_digits,
                    const std::string& folder_name);
 

@@ -12,6 +12,7 @@
 #include "format/limits.hpp"
 #include "idx/error.hpp"
 #include "idx/template.hpp"
+#include "write/demands.hpp"
 
 namespace idx {
 namespace {
@@ -155,6 +156,23 @@ constexpr std::array definitions{
         [](Options& options, std::string_view text) { return set_bytes(options.memory_limit, text); }},
     Definition{{"sync", "on or off", "Whether a commit waits until the step would survive a power cut. Default: on."},
                [](Options& options, std::string_view text) { return set_switch(options.sync, text); }},
+    Definition{
+        {"drop_levels", "0 to 60", "Stores 1/2^N of the samples, where no keep_ option asks for more. Default: 0."},
+        [](Options& options, std::string_view text) { return set_drop_levels(options.resolution.drop_levels, text); }},
+    Definition{
+        {"keep_box", "X0,Y0,Z0,X1,Y1,Z1[:N], or none", "Adds a region in which only N levels are dropped, or none."},
+        [](Options& options, std::string_view text) { return add_region(options.resolution, text); }},
+    Definition{
+        {"keep_above", "VALUE[:N[:FIELD]], or none", "The same wherever a field, or else FIELD, is above VALUE."},
+        [](Options& options, std::string_view text) { return add_rule_above(options.resolution, text); }},
+    Definition{{"keep_below", "VALUE[:N[:FIELD]], or none", "The same wherever it is below VALUE."},
+               [](Options& options, std::string_view text) { return add_rule_below(options.resolution, text); }},
+    Definition{
+        {"quota", "a size such as 10GB, or none", "The most that a step stores. Detail goes where values vary least."},
+        [](Options& options, std::string_view text) {
+          if (text == "none") options.resolution.quota = 0;
+          return text == "none" || set_bytes(options.resolution.quota, text);
+        }},
 };
 
 }  // namespace

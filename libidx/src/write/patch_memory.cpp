@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/arithmetic.hpp"
 #include "core/laid_out.hpp"
 
 namespace idx {
@@ -25,21 +26,49 @@ void deposit_rows(const ConstSamples& from, const Samples& first_block, std::int
   }
 }
 
+/// Along one axis: `count` evenly spaced cells, which go to evenly spaced samples.
+struct Series {
+  std::int64_t first_cell = 0;
+  std::int64_t cell_step = 0;
+  std::int64_t first_sample = 0;
+  std::int64_t sample_step = 1;
+  std::int64_t count = 0;
+};
+
+/// Cuts one axis of `part` into as few series as it can: one for each cell, or for each place within a cell.
+std::vector<Series> series_along(int axis, const Lattice& cells, const Lattice& part) {
+  const std::int64_t size = cells.stride[axis];
+  const std::int64_t stride = part.stride[axis];
+  const std::int64_t count = part.count[axis];
+  const auto offset = [&](std::int64_t i) { return part.first[axis] + i * stride - cells.first[axis]; };
+  const std::int64_t per_cell = std::max<std::int64_t>(1, size / stride);
+  std::vector<Series> series;
+  if (per_cell * per_cell <= count) {
+    for (std::int64_t i = 0; i < per_cell; ++i)
+      series.push_back({offset(i) / size, per_cell * stride / size, i, per_cell, divide_up(count - i, per_cell)});
+    return series;
+  }
+  for (std::int64_t i = 0; i < count; i += series.back().count)
+    series.push_back({offset(i) / size, 0, i, 1, std::min(count - i, divide_up(size - offset(i) % size, stride))});
+  return series;
+}
+
 }  // namespace
 
 PatchMemory::PatchMemory(const Field& field, const Box& box, std::span<const std::byte> bytes,
-                         const MemoryLayout& layout)
-    : samples_(lattice_in(box)), sample_bytes_(field.sample_bytes()) {
+                         const MemoryLayout& layout, const Index3& cell_size)
+    : samples_{box.lo, cell_size, box.size()}, sample_bytes_(field.sample_bytes()) {
+  for (int axis = 0; axis < 3; ++axis) samples_.first[axis] *= cell_size[axis];
   const auto array = lay_out(field, box.size(), bytes, layout);
   memory_ = array.memory;
   run_bytes_ = array.run_bytes;
   run_step_ = array.run_step;
 }
 
-PatchMemory::PatchMemory(const Field& field, const Lattice& samples, const std::byte* bytes)
+PatchMemory::PatchMemory(std::size_t sample_bytes, const Lattice& samples, const std::byte* bytes)
     : samples_(samples),
-      memory_(dense(bytes, samples.count, field.sample_bytes())),
-      sample_bytes_(field.sample_bytes()),
+      memory_(dense(bytes, samples.count, sample_bytes)),
+      sample_bytes_(sample_bytes),
       run_bytes_(sample_bytes_) {}
 
 ConstSamples PatchMemory::run(int index, const Lattice& part) const {
@@ -48,14 +77,58 @@ ConstSamples PatchMemory::run(int index, const Lattice& part) const {
   return selected;
 }
 
+bool PatchMemory::repeats(const Lattice& part) const {
+  const auto along = [&](int axis) { return part.count[axis] > 1 && part.stride[axis] < samples_.stride[axis]; };
+  return along(0) || along(1) || along(2);
+}
+
+void PatchMemory::pack_repeating(const Lattice& part, std::byte* out) const {
+  const std::vector<Series> xs = series_along(0, samples_, part);
+  const std::vector<Series> ys = series_along(1, samples_, part);
+  for (const Series& z : series_along(2, samples_, part)) {
+    for (const Series& y : ys) {
+      for (const Series& x : xs) {
+        ConstSamples from = memory_.from({x.first_cell, y.first_cell, z.first_cell});
+        Samples to = dense(out, part.count, sample_bytes_).from({x.first_sample, y.first_sample, z.first_sample});
+        from.step = {from.step[0] * x.cell_step, from.step[1] * y.cell_step, from.step[2] * z.cell_step};
+        to.step = {to.step[0] * x.sample_step, to.step[1] * y.sample_step, to.step[2] * z.sample_step};
+        for (int i = 0; i < runs(); ++i) {
+          copy_samples({from.data + i * run_step_, from.step}, {to.data + i * run_bytes_, to.step},
+                       {x.count, y.count, z.count}, run_bytes_);
+        }
+      }
+    }
+  }
+}
+
 std::size_t PatchMemory::pack(const Lattice& part, std::byte* out) const {
-  for (int i = 0; i < runs(); ++i) {
-    copy_samples(run(i, part), dense(out + i * run_bytes_, part.count, sample_bytes_), part.count, run_bytes_);
+  if (repeats(part)) {
+    pack_repeating(part, out);
+  } else {
+    for (int i = 0; i < runs(); ++i)
+      copy_samples(run(i, part), dense(out + i * run_bytes_, part.count, sample_bytes_), part.count, run_bytes_);
   }
   return part.volume() * sample_bytes_;
 }
 
+ConstSamples PatchMemory::rows(const Lattice& part, Bytes& scratch) const {
+  const ConstSamples own = run(0, part);
+  if (runs() == 1 && !repeats(part) && own.step[0] == static_cast<std::int64_t>(sample_bytes_)) return own;
+  scratch.resize(part.volume() * sample_bytes_);
+  pack(part, scratch.data());
+  return dense<const std::byte>(scratch.data(), part.count, sample_bytes_);
+}
+
 void PatchMemory::deposit(const Lattice& part, const Tile& tile, std::byte* blocks) const {
+  if (repeats(part)) {
+    Lattice plane{part.first, part.stride, {part.count[0], part.count[1], 1}};
+    Bytes values(plane.volume() * sample_bytes_);
+    for (std::int64_t z = 0; z < part.count[2]; ++z, plane.first[2] += plane.stride[2]) {
+      if (z == 0 || plane.first[2] % samples_.stride[2] < plane.stride[2]) pack(plane, values.data());
+      PatchMemory(sample_bytes_, plane, values.data()).deposit(plane, tile, blocks);
+    }
+    return;
+  }
   const Index3& shape = tile.block_shape;
   const auto block_bytes = static_cast<std::int64_t>(shape[0] * shape[1] * shape[2] * sample_bytes_);
   Index3 start{};

@@ -1,21 +1,20 @@
 #include "write/patches.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "core/text.hpp"
+#include "format/coverage.hpp"
 #include "idx/error.hpp"
+#include "write/refinement.hpp"
 
 namespace idx {
 namespace {
 
-std::vector<Box> boxes_of(const std::vector<Patch>& patches) {
-  std::vector<Box> boxes(patches.size());
-  std::ranges::transform(patches, boxes.begin(), &Patch::box);
-  return boxes;
-}
-
-std::string describe(const Patch& patch) {
-  return "the patch " + to_string(patch.box) + " of rank " + std::to_string(patch.rank);
+std::string describe(const Patch& patch, const Header& header) {
+  const std::string level = header.refinement_ratios.empty() ? "" : " on level " + std::to_string(patch.refinement);
+  return "the patch " + to_string(cells_covering(patch.box, cell_size(header, patch.refinement))) + level +
+         " of rank " + std::to_string(patch.rank);
 }
 
 /// A box within `box` that none of the disjoint `covers` meets. There must be one.
@@ -43,18 +42,6 @@ Box find_hole(Box box, const std::vector<Box>& covers) {
   return box;
 }
 
-void check_no_overlap(const Patches& patches, const Header& header) {
-  for (int one = 0; one < std::ssize(patches.all()); ++one) {
-    for (const int other : patches.holding(lattice_in(patches[one].box))) {
-      if (other == one || patches[other].field != patches[one].field) continue;
-      throw Error(ErrorCode::invalid_argument, "field " + in_quotes(header.fields[patches[one].field].field.name) +
-                                                   ": " + describe(patches[one]) + " overlaps " +
-                                                   describe(patches[other]) +
-                                                   "; put each sample once, and declare ghost cells in the layout");
-    }
-  }
-}
-
 }  // namespace
 
 Patches::Patches(std::vector<Patch> all) : all_(std::move(all)), index_(boxes_of(all_)) {}
@@ -65,19 +52,45 @@ std::vector<int> Patches::holding(const Lattice& samples) const {
   return found;
 }
 
-void check_coverage(const Patches& patches, const Box& domain, const std::vector<int>& fields, const Header& header) {
-  check_no_overlap(patches, header);
-  std::vector<std::int64_t> covered(header.fields.size());
-  for (const Patch& patch : patches.all()) covered[patch.field] += patch.box.volume();
-  for (const int field : fields) {
-    if (covered[field] == domain.volume()) continue;
-    std::vector<Box> covers;
-    for (const Patch& patch : patches.all()) {
-      if (patch.field == field) covers.push_back(patch.box);
+void check_no_overlap(const std::vector<Patch>& patches, const Header& header) {
+  std::map<std::pair<int, int>, std::vector<Patch>> layers;
+  for (const Patch& patch : patches) {
+    if (!patch.box.empty()) layers[{patch.field, patch.refinement}].push_back(patch);
+  }
+  for (const auto& [key, layer] : layers) {
+    const BoxIndex index(boxes_of(layer));
+    for (int one = 0; one < std::ssize(layer); ++one) {
+      for (const int other : index.meeting(layer[one].box)) {
+        if (other == one) continue;
+        throw Error(ErrorCode::invalid_argument, "field " + in_quotes(header.fields[key.first].field.name) + ": " +
+                                                     describe(layer[one], header) + " overlaps " +
+                                                     describe(layer[other], header) +
+                                                     "; put each sample once, and declare ghost cells in the layout");
+      }
     }
-    throw Error(ErrorCode::invalid_argument, "field " + in_quotes(header.fields[field].field.name) +
-                                                 ": no rank put the box " + to_string(find_hole(domain, covers)) +
-                                                 "; the patches must cover the grid");
+  }
+}
+
+void check_coverage(const std::vector<Patch>& patches, const Box& domain, const std::vector<int>& fields,
+                    const Header& header) {
+  // Fields that are put on the finest level alone need no other.
+  std::map<int, std::vector<Patch>> coarsest;
+  for (const Patch& patch : patches) {
+    if (patch.box.empty()) continue;
+    std::vector<Patch>& layer = coarsest[patch.field];
+    if (!layer.empty() && patch.refinement < layer.front().refinement) layer.clear();
+    if (layer.empty() || patch.refinement == layer.front().refinement) layer.push_back(patch);
+  }
+  for (const int field : fields) {
+    const std::vector<Patch>& layer = coarsest[field];
+    std::int64_t covered = 0;
+    for (const Patch& patch : layer) covered += patch.box.volume();
+    if (covered == domain.volume()) continue;
+    const Box hole = cells_covering(find_hole(domain, boxes_of(layer)), cell_size(header, 0));
+    throw Error(ErrorCode::invalid_argument,
+                "field " + in_quotes(header.fields[field].field.name) + ": no rank put the box " + to_string(hole) +
+                    (header.refinement_ratios.empty() ? "; the patches" : " on level 0; that level's patches") +
+                    " must cover the grid");
   }
 }
 

@@ -1,12 +1,13 @@
 #include "write/plan.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <set>
 #include <utility>
 
 #include "core/arithmetic.hpp"
-#include "write/placement.hpp"
+#include "write/patch_lists.hpp"
 #include "write/restructure.hpp"
 #include "write/tiling.hpp"
 
@@ -26,85 +27,95 @@ std::size_t total_bytes(const std::vector<Tile>& tiles, const Header& header) {
   return tiles.empty() ? 0 : tiles.back().offset + bytes_of(tiles.back(), header);
 }
 
-std::vector<int> ranks_of(const std::vector<Patch>& patches, bool only_at_home) {
-  std::vector<int> ranks;
-  for (const Patch& patch : patches) {
-    if ((patch.at_home != 0 || !only_at_home) && (ranks.empty() || ranks.back() != patch.rank))
-      ranks.push_back(patch.rank);
+std::vector<StoredFields> stored_fields(Selection selection, const Header& header, const Job& job, int digits,
+                                        const Box& box) {
+  if (selection.empty()) selection = {{job.fields, {{box, header.bits.finest_level()}}}};
+  std::vector<StoredFields> stored;
+  for (FieldGroup& group : selection) {
+    if (group.wanted.empty()) continue;
+    stored.push_back({std::move(group.fields), {header.blocking(), box, digits, group.wanted, job.partial}});
   }
-  return ranks;
+  return stored;
 }
 
-/// A run of a file's rounds.
-struct Part {
-  BlockNumber file = 0;
-  std::int64_t first_round = 0;
-  std::int64_t rounds = 0;
-  std::uint64_t offset = 0;
+FileLoad load_of(const Partition& partition, BlockNumber file, const Rounds& rounds) {
+  const Header& header = partition.header();
+  FileLoad load{intersect(partition.file_samples(file), partition.box())};
+  for (const std::vector<Tile>& tiles : rounds) {
+    FileLoad::Round round{.bytes = static_cast<std::int64_t>(total_bytes(tiles, header))};
+    for (const Tile& tile : tiles) {
+      round.sample_bytes += intersect(tile.samples, partition.box()).volume() *
+                            static_cast<std::int64_t>(header.fields[tile.field].field.sample_bytes());
+    }
+    const Lattice midst = intersect(tiles[tiles.size() / 2].samples, partition.box());
+    for (int axis = 0; axis < 3; ++axis)
+      round.middle[axis] = midst.first[axis] + midst.count[axis] / 2 * midst.stride[axis];
+    load.rounds.push_back(round);
+  }
+  return load;
+}
+
+/// A partition's files. All their tiles together would outgrow a rank's memory, so only some files keep theirs.
+struct Files {
+  std::vector<BlockNumber> numbers;
+  std::vector<FileContents> contents;
+  std::vector<FileLoad> loads;
+  std::vector<Rounds> rounds;
 };
 
-/// How many aggregators each file gets: one, and the spare ones go to the files with the most rounds to share.
-std::vector<int> count_parts(const std::vector<std::int64_t>& rounds, std::int64_t aggregators) {
-  std::vector<int> parts(rounds.size(), 1);
-  std::set<std::pair<double, std::size_t>, std::greater<>> busiest;
-  for (std::size_t file = 0; file < rounds.size(); ++file) busiest.emplace(rounds[file], file);
-  for (std::int64_t spare = aggregators - std::ssize(rounds); spare > 0 && busiest.begin()->first > 1; --spare) {
-    const std::size_t file = busiest.extract(busiest.begin()).value().second;
-    busiest.emplace(static_cast<double>(rounds[file]) / ++parts[file], file);
+/// Keeps the tiles of the files that `rank` has samples for or, without one, of all.
+Files cut_files(const Partition& partition, const std::vector<StoredFields>& stored, const Patches& patches,
+                std::optional<int> rank, std::int64_t round_bytes) {
+  std::vector<Patch> list;
+  std::ranges::copy_if(patches.all(), std::back_inserter(list), [&](const Patch& patch) { return rank == patch.rank; });
+  const Patches own(std::move(list));
+  Files files;
+  for (auto& [file, contents] : contents_of_files(partition, stored)) {
+    Rounds rounds = rounds_of_file(partition, contents, round_bytes);
+    files.numbers.push_back(file);
+    files.contents.push_back(std::move(contents));
+    files.loads.push_back(load_of(partition, file, rounds));
+    const bool fed = !rank || !own.holding(files.loads.back().samples).empty();
+    files.rounds.push_back(fed ? std::move(rounds) : Rounds{});
   }
-  return parts;
+  return files;
 }
 
 /// A block is never stored larger than it is raw, so the extents can be laid out before anything is compressed,
-/// and their aggregators need not talk. What compression saves stays a hole.
-std::vector<Part> cut_file(BlockNumber file, const Rounds& rounds, int count, const Header& header,
-                           std::int64_t stripe) {
-  std::vector<Part> parts;
-  auto end = static_cast<std::int64_t>(table_room_end(header));
-  for (std::int64_t i = 0; i < count; ++i) {
-    const std::int64_t first = i * std::ssize(rounds) / count;
-    const std::int64_t next = (i + 1) * std::ssize(rounds) / count;
-    end = round_up(end, rounds.size() > 1 ? stripe : page_bytes);
-    parts.push_back({file, first, next - first, static_cast<std::uint64_t>(end)});
-    for (std::int64_t round = first; round < next; ++round) {
-      end += round_up(static_cast<std::int64_t>(total_bytes(rounds[round], header)), page_bytes);
+/// and their aggregators need not talk. What compression saves stays a hole. `common` has what all extents share.
+std::vector<Extent> lay_out_extents(const Extent& common, const Files& files, const std::vector<Share>& shares,
+                                    std::int64_t stripe) {
+  std::vector<Extent> extents(shares.size(), common);
+  std::int64_t end = 0;
+  for (std::size_t i = 0, first = 0; i < shares.size(); ++i) {
+    const Share& share = shares[i];
+    const FileLoad& load = files.loads[share.file];
+    if (share.file != shares[first].file) first = i;
+    if (i == first) end = static_cast<std::int64_t>(table_room_end(common.partition->header()));
+    end = round_up(end, load.rounds.size() > 1 ? stripe : page_bytes);
+    Extent& extent = extents[i];
+    extent.file = files.numbers[share.file];
+    extent.offset = end;
+    extent.aggregator = share.aggregator;
+    extent.shared = share.rounds.size() < load.rounds.size();
+    extent.table_writer = shares[first].aggregator;
+    for (const std::size_t round : share.rounds) {
+      end += round_up(load.rounds[round].bytes, page_bytes);
+      extent.sample_bytes += load.rounds[round].sample_bytes;
     }
   }
-  return parts;
-}
-
-/// Unless a number of aggregators was asked for, files are shared only where they are far too few for the job, as in
-/// a dataset that a smaller one created.
-std::int64_t unasked_sharers(const Partition& partition, const Job& job, std::int64_t aggregators) {
-  const std::int64_t useful =
-      std::min(aggregators, partition.box().volume() / (least_extent_bytes / job.sample_bytes(partition.header()) + 1));
-  return useful >= 4 * std::ssize(partition.files_holding(partition.box())) ? useful : 0;
-}
-
-/// Cuts all files of a partition, for `aggregators` in all.
-std::pair<std::vector<Part>, std::vector<Share>> cut_files(const Partition& partition, const Job& job,
-                                                           std::int64_t round_bytes, std::int64_t aggregators) {
-  const std::vector<BlockNumber> files = partition.files_holding(partition.box());
-  std::vector<std::int64_t> rounds(files.size());
-  for (std::size_t i = 0; i < files.size(); ++i)
-    rounds[i] = std::ssize(rounds_of_file(partition, files[i], job, round_bytes));
-  const std::vector<int> counts = count_parts(rounds, aggregators);
-  std::vector<Part> parts;
-  std::vector<Share> shares;
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    const Rounds all = rounds_of_file(partition, files[i], job, round_bytes);
-    std::ranges::copy(cut_file(files[i], all, counts[i], partition.header(), job.stripe_bytes),
-                      std::back_inserter(parts));
-    const Lattice samples = intersect(partition.file_samples(files[i]), partition.box());
-    for (int part = 0; part < counts[i]; ++part) shares.push_back({samples, part, counts[i]});
-  }
-  return {std::move(parts), std::move(shares)};
+  return extents;
 }
 
 }  // namespace
 
 std::size_t bytes_of(const Tile& tile, const Header& header) {
   return tile.samples.volume() * header.fields[tile.field].field.sample_bytes();
+}
+
+const StoredBlocks& Extent::blocks_of(int field) const {
+  const auto has_field = [&](const StoredFields& group) { return std::ranges::binary_search(group.fields, field); };
+  return std::ranges::find_if(*stored, has_field)->blocks;
 }
 
 PlanTotals totals_of(const Plan& plan, int rank) {
@@ -176,43 +187,60 @@ Patches Planner::restructure(const Patches& patches, const Box& domain) {
   return Patches(std::move(result.patches));
 }
 
-std::vector<Extent> Planner::add_partition(std::int64_t number, std::vector<Patch> list) {
+std::vector<Share> Planner::share_out(const Partition& partition, const std::vector<FileLoad>& files,
+                                      const Patches& patches, const std::vector<int>& hosts) const {
+  std::int64_t bytes = 0;
+  for (const FileLoad& file : files) {
+    for (const FileLoad::Round& round : file.rounds) bytes += round.sample_bytes;
+  }
+  const bool asked = options_.aggregators > 0;
+  const int all = aggregator_count(options_, job_.ranks);
+  const auto at_most = [&](std::int64_t count) { return std::clamp<std::int64_t>(count, 1, std::ssize(hosts)); };
+  if (job_.sparse()) {
+    const std::int64_t fair =
+        std::llround(static_cast<double>(bytes) / static_cast<double>(job_.amounts.stored_bytes) * all);
+    const std::int64_t count = at_most(asked ? fair : std::min(fair, bytes / least_extent_bytes));
+    return share_out_rounds(files, patches, spaced_among(hosts, count), options_.placement);
+  }
+  const double share = share_of_grid(header_, partitioning_.digits, partition.number());
+  const std::int64_t count = at_most(all == job_.ranks ? all : static_cast<std::int64_t>(all * share));
+  // Unless a number of aggregators was asked for, files are shared only where they are far too few for the job, as in
+  // a dataset that a smaller one created.
+  const std::int64_t useful = std::min(count, bytes / least_extent_bytes);
+  const std::int64_t unasked = useful >= 4 * std::ssize(files) ? useful : 0;
+  return share_out_files(files, patches, spaced_among(hosts, count), asked ? count : unasked, options_.placement);
+}
+
+std::vector<Extent> Planner::add_partition(std::int64_t number, PartitionInput input) {
+  const auto partition = std::make_shared<const Partition>(header_, partitioning_, number);
+  const auto stored = std::make_shared<const std::vector<StoredFields>>(
+      stored_fields(std::move(input.selection), header_, job_, partitioning_.digits, partition->box()));
+  Patches patches(std::move(input.patches));
+  // Restructuring would move the very samples that a sparse step leaves out.
+  if (options_.restructure != Restructure::off && !job_.sparse()) patches = restructure(patches, partition->box());
+  Files files = cut_files(*partition, *stored, patches, rank_, budget_.round_bytes);
+  const std::vector<Share> shares = share_out(*partition, files.loads, patches, input.hosts);
+  const Extent common{.partition = partition,
+                      .stored = stored,
+                      .ranges_writer = partitioning_.digits == 0 ? 0 : shares.front().aggregator,
+                      .has_gaps = job_.partial};
+  std::vector<Extent> extents = lay_out_extents(common, files, shares, job_.stripe_bytes);
+
   // A rank aggregates at home, so all partitions can run their rounds side by side. One that is nobody's home
   // borrows its ranks, in a turn of its own.
-  std::vector<int> ranks = ranks_of(list, /*only_at_home=*/true);
-  const std::int64_t turn = ranks.empty() ? 1 + number : 0;
-  if (ranks.empty()) ranks = ranks_of(list, /*only_at_home=*/false);
-  const double share = share_of_grid(header_, partitioning_.digits, number);
-  const int all = aggregator_count(options_, job_.ranks);
-  const std::int64_t fair = all == job_.ranks ? all : static_cast<std::int64_t>(all * share);
-  const std::int64_t count = std::clamp<std::int64_t>(fair, 1, std::ssize(ranks));
-
-  const auto partition = std::make_shared<const Partition>(header_, partitioning_, number);
-  Patches patches(std::move(list));
-  if (options_.restructure != Restructure::off) patches = restructure(patches, partition->box());
-  const auto [parts, shares] = cut_files(*partition, job_, budget_.round_bytes,
-                                         options_.aggregators > 0 ? count : unasked_sharers(*partition, job_, count));
-  const std::vector<int> aggregators = place_aggregators(shares, patches, ranks, count, options_.placement);
-
-  std::set<BlockNumber> fed;
-  for (const Patch& patch : patches.all()) {
-    if (rank_ == patch.rank) std::ranges::copy(partition->files_holding(patch.box), std::inserter(fed, fed.end()));
-  }
+  const std::int64_t turn = input.borrows_hosts ? 1 + number : 0;
   // Coarse files go first. They need the most ranks, which are still in step at the start.
-  std::vector<Extent> extents;
   std::map<int, std::int64_t> rounds_so_far;
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    const Part& part = parts[i];
-    extents.push_back({partition, part.file, part.offset, aggregators[i], shares[i].parts > 1,
-                       aggregators[i - shares[i].part], partitioning_.digits == 0 ? 0 : aggregators.front()});
-    const std::int64_t first =
-        std::exchange(rounds_so_far[aggregators[i]], rounds_so_far[aggregators[i]] + part.rounds);
-    if (!plans_for(aggregators[i]) && !fed.contains(part.file)) continue;
-    const auto extent = std::make_shared<const Extent>(extents.back());
-    const Rounds rounds = rounds_of_file(*partition, part.file, job_, budget_.round_bytes);
-    for (std::int64_t round = 0; round < part.rounds; ++round) {
-      add_round({turn, first + round}, aggregators[i], rounds[part.first_round + round], patches, extent);
-    }
+  for (std::size_t i = 0; i < shares.size(); ++i) {
+    const Share& share = shares[i];
+    std::int64_t next = rounds_so_far[share.aggregator];
+    rounds_so_far[share.aggregator] += std::ssize(share.rounds);
+    Rounds& rounds = files.rounds[share.file];
+    if (rounds.empty() && !plans_for(share.aggregator)) continue;
+    if (rounds.empty()) rounds = rounds_of_file(*partition, files.contents[share.file], budget_.round_bytes);
+    const auto extent = std::make_shared<const Extent>(extents[i]);
+    for (const std::size_t round : share.rounds)
+      add_round({turn, next++}, share.aggregator, rounds[round], patches, extent);
   }
   return extents;
 }

@@ -15,7 +15,7 @@
 
 #include "format/partition.hpp"
 #include "write/job.hpp"
-#include "write/patches.hpp"
+#include "write/placement.hpp"
 
 namespace idx {
 
@@ -61,15 +61,26 @@ struct Message {
   std::size_t bytes = 0;
 };
 
-/// A run of rounds that one aggregator appends to one file.
+/// Fields that have the same blocks in a partition.
+struct StoredFields {
+  std::vector<int> fields;  ///< In rising order.
+  StoredBlocks blocks;
+};
+
+/// The rounds that one aggregator appends to one file.
 struct Extent {
   std::shared_ptr<const Partition> partition;
+  std::shared_ptr<const std::vector<StoredFields>> stored;
   BlockNumber file = 0;
   std::uint64_t offset = 0;
   int aggregator = 0;
-  bool shared = false;    ///< Whether the file has other extents.
-  int table_writer = 0;   ///< The aggregator of the file's first extent.
-  int ranges_writer = 0;  ///< The rank that gathers the partition's ranges.
+  bool shared = false;            ///< Whether the file has other extents.
+  int table_writer = 0;           ///< The aggregator of the file's first extent.
+  int ranges_writer = 0;          ///< The rank that gathers the partition's ranges.
+  bool has_gaps = false;          ///< Whether the patches may leave some of its samples out.
+  std::int64_t sample_bytes = 0;  ///< Without the padding of its blocks.
+
+  const StoredBlocks& blocks_of(int field) const;
 };
 
 struct Round {
@@ -105,17 +116,16 @@ struct PlanTotals {
 
 PlanTotals totals_of(const Plan& plan, int rank);
 
+struct PartitionInput;
+
 /// The same inputs give plans that fit together on all ranks.
 class Planner {
  public:
   /// Plans for `rank` alone or, without one, for all. The arguments must outlive it.
   Planner(const Header& header, const Options& options, const Job& job, std::optional<int> rank);
 
-  const Partitioning& partitioning() const { return partitioning_; }
-
-  /// Once for each partition that the rank has samples in. `list` covers it, in the order of the ranks. Returns
-  /// the extents of all its aggregators.
-  std::vector<Extent> add_partition(std::int64_t number, std::vector<Patch> list);
+  /// Once for each partition that the rank belongs to. Returns the extents of all its aggregators.
+  std::vector<Extent> add_partition(std::int64_t number, PartitionInput input);
 
   /// Takes a rank's plan out.
   Plan finish(int rank);
@@ -129,6 +139,8 @@ class Planner {
   };
 
   bool plans_for(int rank) const { return !rank_ || *rank_ == rank; }
+  std::vector<Share> share_out(const Partition& partition, const std::vector<FileLoad>& files, const Patches& patches,
+                               const std::vector<int>& hosts) const;
   Patches restructure(const Patches& patches, const Box& domain);
   void add_round(RoundKey key, int receiver, const std::vector<Tile>& tiles, const Patches& patches,
                  const std::shared_ptr<const Extent>& extent);

@@ -22,7 +22,9 @@ StepRanges::Collectors& StepRanges::collectors_of(std::int64_t partition) {
 
 RangeCollector& StepRanges::collector(const Extent& extent, int field) {
   writers_[extent.partition->number()] = extent.ranges_writer;
-  return collectors_of(extent.partition->number()).at(field);
+  RangeCollector& ranges = collectors_of(extent.partition->number()).at(field);
+  if (job_.sparse()) ranges.set_stored(&extent.blocks_of(field));
+  return ranges;
 }
 
 void StepRanges::gather_in_partitions(Communicator& communicator) {
@@ -51,6 +53,8 @@ void StepRanges::store_partition(std::int64_t partition, const Collectors& colle
   const bool has_pages = top_depth() < shape_.cell_depth;
   for (const auto& [field, ranges] : collectors) {
     std::vector<PageEntry> entries = ranges.cells();
+    // A partial step need not have a field in every partition.
+    if (entries.empty()) continue;
     if (has_pages) entries = {append_pages(std::move(entries), shape_.cell_depth, top_depth(), shape_, file)};
     append(for_rank_zero, field);
     append_list(for_rank_zero, ranges.totals());
@@ -63,10 +67,11 @@ std::vector<FieldRecord> StepRanges::store_top(std::map<int, Top>& tops) {
   RangesFile file;
   std::vector<FieldRecord> records;
   for (auto& [field, top] : tops) {
-    std::ranges::sort(top.entries, {}, &PageEntry::node);
+    const std::vector<Coverage> all{{header_.box, header_.bits.finest_level()}};
     records.push_back({.index = field,
                        .field = header_.fields[field].field,
-                       .stored = {{header_.box, header_.bits.finest_level()}},
+                       .stored = job_.sparse() ? job_.stored.at(field) : all,
+                       .partial = job_.partial,
                        .channels = top.totals,
                        .pyramid = append_pages(std::move(top.entries), top_depth(), 0, shape_, file).page});
   }

@@ -1,13 +1,14 @@
 #include "idx/writer.hpp"
 
 #include "core/text.hpp"
+#include "write/refinement.hpp"
 #include "write/writer_state.hpp"
 
 namespace idx {
 namespace {
 
-void add_patch(PendingStep& step, const Header& header, Patch patch, const std::string& name, ScalarType type,
-               std::span<const std::byte> bytes, const MemoryLayout& layout) {
+void add_patch(PendingStep& step, const Header& header, Patch patch, const std::string& name, int refinement,
+               ScalarType type, std::span<const std::byte> bytes, const MemoryLayout& layout) {
   const auto refuse = [](const std::string& reason) { throw Error(ErrorCode::invalid_argument, reason); };
   patch.field = header.field_index(name);
   if (patch.field < 0) refuse("that field was not declared; list it in the setup, or call add_field");
@@ -16,12 +17,21 @@ void add_patch(PendingStep& step, const Header& header, Patch patch, const std::
     refuse("its values are " + std::string(to_string(type)) + ", but the field is " +
            std::string(to_string(field.type)));
   }
+  if (refinement < 0 || refinement > finest_refinement(header)) {
+    refuse("there is no refinement level " + std::to_string(refinement) +
+           "; the setup's refinement_ratios make levels 0 to " + std::to_string(finest_refinement(header)));
+  }
   for (int axis = 0; axis < 3; ++axis) {
     if (patch.box.hi[axis] < patch.box.lo[axis]) refuse("it is reversed; give the lower corner first");
   }
   if (patch.box.empty()) return;
-  if (!header.box.contains(patch.box)) refuse("it reaches outside the grid, " + to_string(header.box));
-  step.memory.emplace_back(field, patch.box, bytes, layout);
+  const Index3 size = cell_size(header, refinement);
+  const Box grid = cells_covering(header.box, size);
+  if (!grid.contains(patch.box)) refuse("it reaches outside the grid, " + to_string(grid));
+  step.memory.emplace_back(field, patch.box, bytes, layout, size);
+  step.put_bytes += patch.box.volume() * static_cast<std::int64_t>(field.sample_bytes());
+  patch.box = intersect(samples_under(patch.box, size), header.box);
+  patch.refinement = static_cast<std::int16_t>(refinement);
   step.patches.push_back(patch);
 }
 
@@ -59,14 +69,21 @@ Step& Step::operator=(Step&&) noexcept = default;
 
 void Step::put_bytes(const std::string& field, const Box& box, ScalarType type, std::span<const std::byte> bytes,
                      const MemoryLayout& layout) {
+  put_bytes(field, finest_refinement(open_or_throw(impl_).writer->header()), box, type, bytes, layout);
+}
+
+void Step::put_bytes(const std::string& field, int refinement, const Box& box, ScalarType type,
+                     std::span<const std::byte> bytes, const MemoryLayout& layout) {
   auto& [writer, step] = open_or_throw(impl_);
   if (step.mistake) return;
   try {
     add_patch(step, writer->header(),
-              {.box = box, .rank = writer->rank(), .source = static_cast<int>(step.patches.size())}, field, type, bytes,
-              layout);
+              {.box = box, .rank = writer->rank(), .source = static_cast<int>(step.patches.size())}, field, refinement,
+              type, bytes, layout);
   } catch (...) {
-    step.mistake = current_error().in("field " + in_quotes(field) + ", patch " + to_string(box) + " of rank " +
+    const bool refined = !writer->header().refinement_ratios.empty();
+    step.mistake = current_error().in("field " + in_quotes(field) + ", patch " + to_string(box) +
+                                      (refined ? " on level " + std::to_string(refinement) : "") + " of rank " +
                                       std::to_string(writer->rank()));
   }
 }

@@ -10,9 +10,11 @@
 #include "core/text.hpp"
 #include "format/limits.hpp"
 #include "write/codec_choice.hpp"
+#include "write/demands.hpp"
 #include "write/merge.hpp"
 #include "write/new_header.hpp"
 #include "write/patch_lists.hpp"
+#include "write/refinement.hpp"
 #include "write/step_files.hpp"
 
 namespace idx {
@@ -52,6 +54,7 @@ void check_setup(const WriterSetup& setup) {
   }
   Template::covering(setup.size);
   setup.geometry.check(setup.size);
+  check_ratios(setup.refinement_ratios);
   // Members that were assigned directly have not been through the option table's checks.
   const Options& options = setup.options;
   check_codec_options(options);
@@ -68,6 +71,7 @@ Header header_without_layout(const WriterSetup& setup, std::uint64_t id) {
   Header header;
   header.box = {{}, setup.size};
   header.geometry = setup.geometry;
+  header.refinement_ratios = setup.refinement_ratios;
   header.extension = {.dataset_id = id};
   return header;
 }
@@ -78,6 +82,7 @@ Writer::Impl::Impl(const std::string& path, const WriterSetup& setup, std::share
     : path_(path), options_(setup.options), storage_(setup.storage), communicator_(std::move(communicator)) {
   check_same(*communicator_, "the dataset's path", to_bytes(path));
   check_same(*communicator_, "the grid's size", to_bytes(setup.size));
+  check_same(*communicator_, "the refinement ratios", to_bytes(setup.refinement_ratios));
   check_same(*communicator_, "the fields", description_of(setup.fields));
   check_same(*communicator_, "the options", description_of(setup.options, setup.existing));
   all_or_none(*communicator_, [&] {
@@ -113,6 +118,10 @@ void Writer::Impl::open(const WriterSetup& setup) {
     throw Error(ErrorCode::invalid_argument, path_ + " has the size " + to_string(header_.box.hi) + " and not " +
                                                  to_string(setup.size) + "; write to another dataset");
   }
+  if (!setup.refinement_ratios.empty() && setup.refinement_ratios != header_.refinement_ratios) {
+    throw Error(ErrorCode::invalid_argument,
+                path_ + " was created with other refinement ratios, which cannot change; write to another dataset");
+  }
   check_layout_options(header_, options_);
 }
 
@@ -144,7 +153,9 @@ void Writer::Impl::add_field(const Field& field) {
 
 void Writer::Impl::check_step(std::int64_t number, const StepSetup& setup) {
   check_same(*communicator_, "the step's number", to_bytes(std::array<std::int64_t, 2>{number, setup.overwrite}));
+  check_same(*communicator_, "the step's resolutions", describe_resolutions(options_, setup));
   all_or_none(*communicator_, [&] {
+    check_resolutions(header_, options_, setup);
     if (number < 0 || number > limits::step_number) {
       throw Error(ErrorCode::invalid_argument,
                   "step " + std::to_string(number) + " is not between 0 and " + std::to_string(limits::step_number));
@@ -169,8 +180,11 @@ void Writer::Impl::check_step(std::int64_t number, const StepSetup& setup) {
 void Writer::Impl::choose_layout_once(const std::vector<Patch>& own) {
   if (!header_.file_template.empty()) return;
   std::vector<Patch> of_one_field = own;
-  std::erase_if(of_one_field, [&](const Patch& patch) { return patch.field != job_.fields.front(); });
-  const std::string digits = digits_following_ranks(header_.box.hi, std::move(of_one_field),
+  std::erase_if(of_one_field,
+                [&](const Patch& patch) { return patch.field != job_.fields.front() || patch.refinement > 0; });
+  const Index3 cell = cell_size(header_, 0);
+  for (Patch& patch : of_one_field) patch.box = cells_covering(patch.box, cell);
+  const std::string digits = digits_following_ranks(cells_covering(header_.box, cell).hi, std::move(of_one_field),
                                                     [&](std::int64_t value) { return communicator_->minimum(value); });
   Header chosen = header_;
   choose_layout(chosen, options_, job_, digits, folder_name_);
@@ -178,23 +192,44 @@ void Writer::Impl::choose_layout_once(const std::vector<Patch>& own) {
   header_ = std::move(chosen);
 }
 
-/// Collective. Checks the patches and plans, unless they are the last step's.
-void Writer::Impl::prepare(const std::vector<Patch>& own) {
-  if (communicator_->minimum(exchange_ && own == own_patches_ ? 1 : 0) == 1) return;
+bool Writer::Impl::plan_serves(const PendingStep& step, const Bytes& resolutions) const {
+  const auto follows_values = [](const Demand& demand) {
+    return !demand.resolution.rules.empty() || demand.resolution.quota > 0;
+  };
+  return exchange_ && step.patches == own_patches_ && resolutions == resolutions_ &&
+         std::ranges::none_of(job_.demands, follows_values);
+}
+
+/// Collective.
+void Writer::Impl::describe_job(const PendingStep& step) {
+  job_.fields = fields_of_step(step.patches, *communicator_);
+  job_.put_bytes = step.put_bytes;
+  communicator_->reduce({&job_.put_bytes, 1}, Reduction::sum);
+  job_.partial = step.setup.partial;
+  job_.demands = demands_of(header_, options_, step.setup, job_.fields);
+}
+
+/// Collective. Checks the patches and plans, unless the last step's plan serves.
+void Writer::Impl::prepare(const PendingStep& step) {
+  const std::vector<Patch>& own = step.patches;
+  const Bytes resolutions = describe_resolutions(options_, step.setup);
+  if (communicator_->minimum(plan_serves(step, resolutions) ? 1 : 0) == 1) return;
   exchange_.reset();
-  job_.fields = fields_of_step(own, *communicator_);
+  describe_job(step);
   const Header before = header_;
   try {
     fix_codecs(header_, options_, job_.fields);
     choose_layout_once(own);
     // The plan keeps a copy of the header, from which the local index writes each partition's.
     assign_aliases(header_);
-    Planner planner(header_, options_, job_, rank());
-    PatchLists lists = share_patches(own, header_, job_, planner.partitioning().digits, *communicator_);
+    auto inputs =
+        share_patches(own, step.memory, header_, job_, choose_partitioning(header_, options_, job_), *communicator_);
     all_or_none(*communicator_, [&] {
-      for (auto& [partition, patches] : lists) planner.add_partition(partition, std::move(patches));
+      Planner planner(header_, options_, job_, rank());
+      for (auto& [partition, input] : inputs) planner.add_partition(partition, std::move(input));
       exchange_.emplace(header_, planner.finish(rank()), *communicator_);
       own_patches_ = own;
+      resolutions_ = resolutions;
     });
   } catch (...) {
     // Faulty patches must not decide the layout.
@@ -232,7 +267,11 @@ void Writer::Impl::write_and_publish(const PendingStep& step, CommitReport& repo
 
 /// Collective. Combines the ranks' figures.
 void Writer::Impl::complete(CommitReport& report) {
-  report.sample_bytes = header_.box.volume() * job_.sample_bytes(header_);
+  report.sample_bytes = job_.put_bytes;
+  if (job_.sparse()) {
+    report.storage_efficiency =
+        static_cast<double>(job_.amounts.wanted_samples) / static_cast<double>(job_.amounts.stored_samples);
+  }
   const PlanTotals own = totals_of(exchange_->plan(), rank());
   std::array<std::int64_t, 4> sums{own.files, own.extents > 0 ? 1 : 0, own.messages, own.message_bytes};
   communicator_->reduce(sums, Reduction::sum);
@@ -256,7 +295,7 @@ CommitReport Writer::Impl::commit(const PendingStep& step) {
     all_or_none(*communicator_, [&] {
       if (step.mistake) throw Error(*step.mistake);
     });
-    prepare(step.patches);
+    prepare(step);
   });
   change_steps([&] { write_and_publish(step, report); });
   complete(report);

@@ -20,6 +20,7 @@ struct PendingStep {
   StepSetup setup;
   std::vector<Patch> patches{};
   std::vector<PatchMemory> memory{};  ///< One for each patch.
+  std::int64_t put_bytes = 0;
   std::vector<std::shared_ptr<const void>> owned{};
   std::optional<Error> mistake{};  ///< The first one in a put.
 };
@@ -46,7 +47,9 @@ class Writer::Impl {
  private:
   void open(const WriterSetup& setup);
   void choose_layout_once(const std::vector<Patch>& own);
-  void prepare(const std::vector<Patch>& own);
+  bool plan_serves(const PendingStep& step, const Bytes& resolutions) const;
+  void describe_job(const PendingStep& step);
+  void prepare(const PendingStep& step);
   void write_and_publish(const PendingStep& step, CommitReport& report);
   void complete(CommitReport& report);
   /// Collective. Runs `change`, and afterwards, also if it throws, tells all ranks which steps there are.
@@ -60,8 +63,9 @@ class Writer::Impl {
   std::string folder_name_;
   Header header_;  ///< It has no file template until the first step's patches have decided the layout.
   std::vector<StepEntry> steps_;
-  /// Of the latest step. They serve again while the patches stay the same.
+  /// Of the latest step. They serve again while the patches and the resolutions stay the same.
   std::vector<Patch> own_patches_;
+  Bytes resolutions_;
   Job job_;
   std::optional<Exchange> exchange_;
 };
