@@ -4,10 +4,12 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <chrono>
 #include <iostream>
 #include <limits>
 #include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "command/arguments.hpp"
@@ -25,6 +27,7 @@ struct Run {
   idx::Index3 size{128, 128, 128};
   int steps = 7;
   int iterations = 150;
+  double pause = 0;
   bool overwrite = false;
   idx::Options options;
 };
@@ -45,7 +48,10 @@ void simulate(const Run& run) {
                      ranks);
 
   for (int number = 0; number < run.steps; ++number) {
-    if (number > 0) solver->advance(run.iterations);
+    if (number > 0) {
+      std::this_thread::sleep_for(std::chrono::duration<double>(run.pause));
+      solver->advance(run.iterations);
+    }
 
     // The arrays go in as they are, ghost cells and all. libidx borrows them until the commit, and copies nothing.
     idx::Step step = writer.begin_step(number, {.time = solver->time()});
@@ -82,6 +88,10 @@ void define_options(CLI::App& app, Run& run) {
   app.add_option("--iterations", run.iterations, "The solver's iterations from one step to the next")
       ->type_name("N")
       ->check(positive)
+      ->capture_default_str();
+  app.add_option("--pause", run.pause, "How long to wait between steps, for watching them live")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.0, 86400.0).description(""))
       ->capture_default_str();
   app.add_flag("--overwrite", run.overwrite, "Replace the dataset if it exists");
   app.add_option_function<std::vector<std::string>>(
