@@ -15,7 +15,7 @@ constexpr std::size_t most_characters = 2000;
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_quote(char c) { return c == '"' || c == '\''; }
 
-/// Bytes past ASCII count as letters, so that names such as ρ need no quotes.
+/// Bytes past ASCII count as letters, so that names such as λ need no quotes.
 bool is_letter(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || static_cast<unsigned char>(c) >= 0x80;
 }

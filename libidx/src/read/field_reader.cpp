@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/parts.hpp"
+#include "core/text.hpp"
 #include "read/range_pyramid.hpp"
 
 namespace idx {
@@ -11,6 +12,18 @@ namespace {
 
 /// Bounds an expression's buffers.
 constexpr std::int64_t part_bytes = std::int64_t{16} << 20;
+constexpr std::uint64_t patch_cache_bytes = std::uint64_t{64} << 20;
+
+/// Null unless the field's patches left gaps. The step's own read deals with a damaged record.
+const FieldRecord* partial_field(const StepReader& step, int index) {
+  try {
+    const FieldRecord* field = step.record() != nullptr ? step.record()->field(index) : nullptr;
+    return field != nullptr && field->partial ? field : nullptr;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::damaged) throw;
+    return nullptr;
+  }
+}
 
 }  // namespace
 
@@ -33,11 +46,35 @@ bool FieldReader::is_held() const {
 }
 
 void FieldReader::read(ReadJob& job, const Target& target) {
-  if (!expression_) return step_.read(job, target);
+  if (!expression_) return read_stored(job, target);
   std::size_t widest = 0;
   for (const int input : inputs_) widest = std::max(widest, description_.fields[input].sample_bytes());
   const auto bytes = static_cast<std::int64_t>(widest + sizeof(double) * (expression_->operands().size() + 1));
   for_each_part(target.samples, part_bytes / bytes, [&](const Lattice& part) { evaluate(job, target.select(part)); });
+}
+
+/// Blocks hold zeros where patches left gaps. Only the record tells those from data.
+void FieldReader::read_stored(ReadJob& job, const Target& target) {
+  const FieldRecord* partial = partial_field(step_, job.policy().field);
+  if (partial == nullptr) return step_.read(job, target);
+  std::vector<Lattice> parts;
+  std::int64_t in_gaps = target.samples.volume();
+  for (const Box& given : partial->blocks->given_in(target.samples.bounds())) {
+    if (const Lattice part = intersect(target.samples, given); !part.empty())
+      in_gaps -= parts.emplace_back(part).volume();
+  }
+  if (in_gaps == 0) return step_.read(job, target);
+  job.never_written(in_gaps, "field " + in_quotes(partial->field.name) + ", step " +
+                                 std::to_string(step_.record()->step.number) + ", all or part of region " +
+                                 to_string(target.samples.bounds()));
+  target.fill({}, SampleState::never_written);
+  // Small patches share blocks.
+  BlockCache blocks(patch_cache_bytes);
+  ReadPolicy policy = job.policy();
+  if (policy.cache == nullptr) policy.cache = &blocks;
+  ReadJob inner(policy);
+  for (const Lattice& part : parts) step_.read(inner, target.select(part));
+  job.add(inner);
 }
 
 void FieldReader::evaluate(ReadJob& job, const Target& target) {
@@ -53,7 +90,7 @@ void FieldReader::evaluate(ReadJob& job, const Target& target) {
     ReadPolicy policy = job.policy();
     policy.field = input;
     ReadJob inner(policy);
-    step_.read(inner, Target::of(target.samples, size, samples.data(), states.data()));
+    read_stored(inner, Target::of(target.samples, size, samples.data(), states.data()));
     job.take_causes(inner);
     std::ranges::transform(worst, states, worst.begin(), [](SampleState a, SampleState b) { return std::max(a, b); });
     for (std::size_t k = 0; k < operands.size(); ++k) {

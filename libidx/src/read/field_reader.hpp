@@ -32,6 +32,7 @@ class FieldReader {
   std::unique_ptr<RangePyramid> pyramid(int component) const;
 
  private:
+  void read_stored(ReadJob& job, const Target& target);
   void evaluate(ReadJob& job, const Target& target);
 
   const Description& description_;

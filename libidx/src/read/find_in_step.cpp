@@ -17,6 +17,7 @@
 #include "read/block_decoder.hpp"
 #include "read/field_reader.hpp"
 #include "read/range_pyramid.hpp"
+#include "read/stored_levels.hpp"
 
 namespace idx {
 namespace {
@@ -74,15 +75,20 @@ class Searcher {
         step_(step),
         request_(request),
         most_(most),
-        job_({.field = reader.inputs().front(), .missing = OnMissing::fill, .threads = threads, .cache = &cache_}) {}
+        job_({.field = reader.inputs().front(),
+              .missing = is_amr() ? OnMissing::coarser : OnMissing::fill,
+              .threads = threads,
+              .cache = &cache_}) {}
 
   FindResult run(bool with_pyramid) {
     if (with_pyramid) search_pyramid();
-    const bool has_gaps = !with_pyramid && search_stored() < description_.box.volume();
+    const bool has_gaps =
+        with_pyramid ? !is_stored_whole() : search_stored(description_.box) < description_.box.volume();
     const ReadReport report = job_.report();
     FindResult result{.stored_bytes = report.stored_bytes};
     for (const auto& [rank, match] : found_) result.matches.push_back(match);
-    if (has_gaps || report.filled_samples > 0) {
+    // All of AMR data is in its stored samples.
+    if ((has_gaps || report.filled_samples > 0) && !is_amr()) {
       result.warnings.push_back("step " + std::to_string(step_) +
                                 " has samples that were never written, which were left out");
     }
@@ -100,20 +106,30 @@ class Searcher {
     while (!queue_.empty() && could_improve(queue_.begin()->first)) {
       const Node node = std::move(queue_.extract(queue_.begin()).mapped());
       if (pyramid->is_cell(node)) {
-        scan(lattice_in(intersect(node.box, description_.box)));
+        search_stored(intersect(node.box, description_.box));
       } else {
         for (Node& child : pyramid->children(node)) push(std::move(child));
       }
     }
   }
 
+  bool is_amr() const { return !description_.refinement_ratios.empty(); }
+
+  bool is_stored_whole() const {
+    const StoredLevels levels(reader_.step().record()->field(job_.policy().field)->stored);
+    return levels.shares(description_.box, description_.bits.finest_level()).back() == 1;
+  }
+
   /// Returns the number of samples that may be stored.
-  std::int64_t search_stored() {
+  std::int64_t search_stored(const Box& box) {
     std::int64_t stored = 0;
-    reader_.step().for_each_stored(job_.policy().field, description_.box, [&](const Lattice& samples) {
-      stored += samples.volume();
-      scan_in_parts(samples);
-    });
+    // An expression has a value where all its inputs are stored, but in AMR data wherever one is.
+    for (const int input : std::span(reader_.inputs()).first(is_amr() ? reader_.inputs().size() : 1)) {
+      reader_.step().for_each_stored(input, box, [&](const Lattice& samples) {
+        stored += samples.volume();
+        scan_in_parts(samples);
+      });
+    }
     return stored;
   }
 

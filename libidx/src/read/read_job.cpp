@@ -63,6 +63,13 @@ void ReadJob::damaged(std::int64_t samples, const std::string& place, const std:
 
 void ReadJob::coarser(std::int64_t samples, const std::string& place) { add(coarser_, samples, place); }
 
+void ReadJob::add(const ReadJob& inner) {
+  take_causes(inner);
+  count(SampleState::coarser, inner.coarser_.samples);
+  count(SampleState::never_written, inner.filled_.samples);
+  count(SampleState::damaged, inner.damaged_.samples);
+}
+
 void ReadJob::take_causes(const ReadJob& inner) {
   add(filled_, 0, inner.filled_.first);
   add(coarser_, 0, inner.coarser_.first);

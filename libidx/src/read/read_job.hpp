@@ -54,6 +54,8 @@ class ReadJob {
   void never_written(std::int64_t samples, const std::string& place);
   void damaged(std::int64_t samples, const std::string& place, const std::string& problem);
   void coarser(std::int64_t samples, const std::string& place);
+  /// Takes over a finished job that read some of this one's samples.
+  void add(const ReadJob& inner);
   /// For samples that are made of what other jobs read: takes over all of a finished job but its counts, and counts.
   void take_causes(const ReadJob& inner);
   void count(SampleState state, std::int64_t samples);

@@ -1,5 +1,7 @@
 #include "read/summary.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "core/scan.hpp"
@@ -68,10 +70,22 @@ FieldSummary totals_of(const Description& description, FieldReader& reader, Step
   return summary_of(reader.field(), {stored.channels[channel_of(stored.field, channel->component)]}, false);
 }
 
+/// Nothing bounds what arithmetic makes of an error.
+double error_of(const StepRecord& record, const FieldReader& reader) {
+  double error = 0;
+  for (const int input : reader.inputs()) error = std::max(error, record.field(input)->error);
+  const std::optional<Operand> channel = reader.stored_channel(0);
+  if (!channel) return error > 0 ? std::numeric_limits<double>::infinity() : 0;
+  return channel->component == value_or_magnitude ? error * std::sqrt(record.field(channel->field)->field.components)
+                                                  : error;
+}
+
 void add_field(const Description& description, FieldReader reader, bool with_boxes, StepSummary& summary) {
   if (!reader.is_held()) return;
   FieldSummary field = totals_of(description, reader, summary);
-  if (const StepRecord* record = reader.step().record(); record != nullptr && reader.inputs().size() == 1) {
+  const StepRecord* record = reader.step().record();
+  if (record != nullptr) field.error = error_of(*record, reader);
+  if (record != nullptr && reader.inputs().size() == 1) {
     const FieldRecord& stored = *record->field(reader.inputs().front());
     field.level_shares = StoredLevels(stored.stored).shares(description.box, description.bits.finest_level());
     if (with_boxes) field.stored = stored.stored;

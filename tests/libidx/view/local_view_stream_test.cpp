@@ -132,6 +132,39 @@ class LocalViewStreamTest : public QObject {
     }
   }
 
+  void datasets_share_one_cache() {
+    const std::string other = folder_.filePath("other.idx").toStdString();
+    write_step(other, setup_, 0, falling);
+    const auto cache = std::make_shared<Cache>(1 << 20);
+    Dataset first(path_, {.cache = cache});
+    Dataset second(other, {.cache = cache});
+    const Lattice samples{{32, 32, 32}, {1, 1, 1}, {20, 20, 20}};
+    const Bytes values = first.read_brick("f", 0, 0, samples).data;
+    const CacheStatistics cold = cache->statistics();
+    QVERIFY(cold.hits == 0 && cold.misses > 0 && cold.fetched_bytes >= values.size());
+    QVERIFY(first.read_brick("f", 0, 0, samples).data == values);
+    QCOMPARE(cache->statistics().hits, cold.misses);
+    QCOMPARE(cache->statistics().fetched_bytes, cold.fetched_bytes);
+    QVERIFY(second.read_brick("f", 0, 0, samples).data == evaluate({.name = "f"}, samples, falling));
+    second.read_brick("f", 0, 0, lattice_in({{}, {100, 100, 100}}));
+    QCOMPARE_LE(cache->statistics().held_bytes, 1U << 20);
+  }
+
+  void an_expression_is_viewed_like_a_field() {
+    Dataset dataset(path_);
+    View view = view_of(dataset.describe(), AxisSlice{1, 33});
+    view.field = "1 - f / 2";
+    const Outcome outcome = show(*dataset.open_view_stream(), view);
+    QVERIFY(!outcome.error && !outcome.bricks.empty());
+    const Formula formula = [](const Index3& at, int) { return 1 - ramp(at, 0) / 2; };
+    for (const Brick& brick : outcome.bricks) {
+      QVERIFY(brick.data == evaluate({.type = ScalarType::float64}, brick.samples, formula));
+    }
+    QVERIFY(dataset.describe_step(0, view.field).fields.at(0).estimated);
+    const FieldSummary plain = dataset.describe_step(0, "f[0]").fields.at(0);
+    QVERIFY(!plain.estimated && plain.value_or_magnitude.range == (Range{0, ramp({169, 149, 130}, 0)}));
+  }
+
   void the_range_pyramid_hides_only_what_is_transparent() {
     Dataset dataset(path_);
     View view = view_of(dataset.describe());

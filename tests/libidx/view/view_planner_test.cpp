@@ -2,8 +2,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <set>
 
 #include "support/checks.hpp"
+#include "support/dice.hpp"
 #include "view_model.hpp"
 
 using namespace idx;
@@ -249,6 +251,63 @@ class ViewPlannerTest : public QObject {
     IDX_VERIFY_ERROR(invalid_argument, "zoom", default_camera(cube(64), {}, 1, 0));
     IDX_VERIFY_ERROR(invalid_argument, "aspect", default_camera(cube(64), {}, not_a_number));
     IDX_VERIFY_ERROR(invalid_argument, "z = -1", default_camera(cube(64), AxisSlice{2, -1}, 1));
+  }
+
+  void an_oblique_slice_gets_the_bricks_on_its_plane() {
+    const Description description = cube(256);
+    View view = view_of(description);
+    view.plane = Plane{{100, 120, 90}, {1e-3, 2e-3, 4e-3}};
+    const ViewPlan plan = plan_view(description, view);
+    const auto height = [](const Index3& at) { return at[0] - 100 + 2 * (at[1] - 120) + 4 * (at[2] - 90); };
+    for (const PlannedBrick& brick : plan.bricks) QVERIFY(height(brick.region.lo) <= 4 && height(brick.region.hi) >= 0);
+    for (std::int64_t y = 0; y < 256; y += 7) {
+      for (std::int64_t x = 0; x < 256; x += 5) {
+        const Index3 sample{x, y, -height({x, y, 0}) / 4};
+        if (description.box.contains(sample)) QCOMPARE(coverage_fault(description, view, plan, sample), "");
+      }
+    }
+    view.plane->normal = {0, 0, 0};
+    IDX_VERIFY_ERROR(invalid_argument, "normal", plan_view(description, view));
+  }
+
+  void a_crop_box_leaves_out_the_rest() {
+    const Description description = cube(256);
+    View view = view_of(description);
+    view.crop = Box{{40, 0, 100}, {70, 256, 101}};
+    const ViewPlan plan = plan_view(description, view);
+    QCOMPARE(leaves_of(plan).size(), 2U * 8U);
+    for (const Index3& sample : {Index3{40, 0, 100}, {69, 255, 100}}) {
+      QCOMPARE(coverage_fault(description, view, plan, sample), "");
+    }
+  }
+
+  void refinement_ends_at_the_stored_level() {
+    Dice dice(7);
+    for (int round = 0; round < 150; ++round) {
+      const Description description = description_of({{}, dice.triple(40, 300)});
+      const int finest = description.bits.finest_level();
+      const int elsewhere = finest - static_cast<int>(dice.between(1, 10));
+      const Box fine = dice.lattice(description.box).bounds();
+      const LevelLookup levels = [&](const Box& box) { return intersect(box, fine).empty() ? elsewhere : finest; };
+      const int axis = round % 4 - 1;
+      const auto slice = axis < 0 ? std::nullopt : std::optional(AxisSlice{axis, fine.lo[axis]});
+      View view = view_of(description, slice);
+      view.pixel_error = 0.01;
+      const ViewPlan plan = plan_view(description, view, {}, levels);
+      QVERIFY(!plan.held_by_budget);
+      std::set<Lattice> distinct;
+      for (const PlannedBrick& brick : plan.bricks) {
+        QVERIFY(distinct.insert(brick.samples).second);
+        QCOMPARE_LE(brick.level, levels(brick.region));
+        if (!brick.leaf) continue;
+        const Index3 stored = description.bits.stride(levels(brick.region));
+        for (int i = 0; i < 3; ++i) {
+          if (i == axis) QCOMPARE(brick.samples.first[i], fine.lo[i] / stored[i] * stored[i]);
+          if (i != axis) QCOMPARE_LE(brick.samples.stride[i], stored[i]);
+        }
+      }
+      QCOMPARE(finest_brick_at(plan, fine.lo)->samples.stride, full_resolution);
+    }
   }
 };
 

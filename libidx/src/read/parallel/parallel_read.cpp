@@ -56,9 +56,9 @@ Bytes signature(const Description& description) {
 }
 
 Bytes signature(const ReadSetup& setup) {
-  return to_bytes(std::array<std::uint64_t, 4>{static_cast<std::uint64_t>(setup.missing),
+  return to_bytes(std::array<std::uint64_t, 5>{static_cast<std::uint64_t>(setup.missing),
                                                static_cast<std::uint64_t>(setup.damaged), setup.generation,
-                                               setup.memory_limit});
+                                               setup.memory_limit, static_cast<std::uint64_t>(setup.allow_lossy)});
 }
 
 /// The collective part of a read.
@@ -78,6 +78,7 @@ class CollectiveRead {
     // combining the reports compares them.
     report_.generation = number_from_rank_zero(
         communicator_, [&] { return setup.generation != 0 ? setup.generation : description_.step(step).generation; });
+    if (!setup.allow_lossy) lossy_ = take_all<bool>(from_rank_zero(communicator_, [&] { return find_lossy(); }));
   }
 
   /// Collective.
@@ -95,6 +96,17 @@ class CollectiveRead {
   }
 
  private:
+  /// A flag for each field. Other writers record no errors, but zfp's chunks are always lossy.
+  Bytes find_lossy() {
+    const StepSummary summary = description_.format_version > 0 ? dataset_.describe_step(step_, "") : StepSummary{};
+    Bytes flags;
+    for (const Field& field : description_.fields) {
+      const FieldSummary* held = summary.field(field.name);
+      append(flags, description_.rate > 0 || (held != nullptr && held->error > 0));
+    }
+    return flags;
+  }
+
   void add(const Get& get) {
     try {
       const Field& field = description_.field(get.field);
@@ -105,8 +117,12 @@ class CollectiveRead {
       const Lattice samples = samples_of(get);
       if (samples.empty()) return;
       result_bytes(description_, {get.field, step_, samples});
+      const auto index = static_cast<int>(&field - description_.fields.data());
+      if (!lossy_.empty() && lossy_[index]) {
+        refuse("it was stored with a lossy codec; to restart from it anyway, set ReadSetup::allow_lossy");
+      }
       destinations_.emplace_back(field, samples, get.bytes, get.layout);
-      wants_.push_back({communicator_.rank(), static_cast<int>(&field - description_.fields.data()), samples});
+      wants_.push_back({communicator_.rank(), index, samples});
     } catch (const Error& error) {
       throw error.in(describe(get, communicator_.rank()));
     }
@@ -143,6 +159,7 @@ class CollectiveRead {
   std::int64_t step_;
   ReadSetup setup_;
   Description description_;
+  std::vector<bool> lossy_;  ///< For each field, unless lossy ones are allowed.
   std::vector<Want> wants_;
   std::vector<Destination> destinations_;  ///< Of each want.
   ReadReport report_;
