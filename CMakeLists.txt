@@ -4,6 +4,7 @@ project(libidx VERSION 0.1.0 LANGUAGES C CXX)
 include(CMakeDependentOption)
 option(IDX_WITH_MPI "Build idx::mpi, and the programs that run under mpiexec" ON)
 option(IDX_BUILD_COMMANDS "Build the idx command and the demo simulation" ON)
+option(IDX_WITH_HDF5 "Let the idx command read HDF5 files" ON)
 option(IDX_BUILD_CLIENT "Build the gRPC protocol and its client" ON)
 cmake_dependent_option(IDX_BUILD_SERVER "Build idx-server and idx-query" ON
   "IDX_BUILD_CLIENT;IDX_BUILD_COMMANDS;IDX_WITH_MPI" OFF)

@@ -21,11 +21,15 @@ set_source_files_properties(command/json.cpp command/program.cpp command/source_
   PROPERTIES COMPILE_OPTIONS -O1)
 
 add_executable(idx-cli
+  convert/amrex.cpp
   convert/array_file.cpp
+  convert/array_steps.cpp
   convert/convert.cpp
   convert/input.cpp
   convert/job.cpp
   convert/npy.cpp
+  convert/plot_file.cpp
+  convert/plot_steps.cpp
   main.cpp
   plan.cpp
   progress_bar.cpp
@@ -37,5 +41,11 @@ set_source_files_properties(main.cpp plan.cpp PROPERTIES COMPILE_OPTIONS -O1)
 if(IDX_WITH_MPI)
   target_link_libraries(idx-cli PRIVATE idx::mpi)
   set_source_files_properties(ranks.cpp PROPERTIES COMPILE_DEFINITIONS IDX_WITH_MPI)
+endif()
+if(IDX_WITH_HDF5)
+  find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
+  target_sources(idx-cli PRIVATE convert/chombo.cpp convert/hdf5.cpp)
+  target_link_libraries(idx-cli PRIVATE HDF5::HDF5)
+  set_source_files_properties(convert/plot_file.cpp PROPERTIES COMPILE_DEFINITIONS IDX_WITH_HDF5)
 endif()
 add_dependencies(programs idx-cli)

@@ -26,14 +26,16 @@ std::shared_ptr<Source> open_dataset(const std::string& path) {
 
 void add_convert_command(CLI::App& app, const std::shared_ptr<Communicator>& communicator) {
   const auto arguments = std::make_shared<ConvertArguments>();
-  CLI::App& convert = *app.add_subcommand("convert", "Write raw or .npy files as steps of a dataset");
+  CLI::App& convert = *app.add_subcommand("convert", "Write raw, .npy, AMReX or Chombo files as steps of a dataset");
   const auto add = [&](const std::string& name, const std::string& form, auto& target, const std::string& help) {
     return convert.add_option(name, target, help)->type_name(form)->allow_extra_args(false);
   };
   convert.add_option("FILES", arguments->files, "INPUT... OUTPUT.idx")->required()->type_name("");
-  add("--field", "F", arguments->fields, "The name to give; the default is data");
+  add("--field", "F", arguments->fields,
+      "The name to give, by default data; or a plot file's variable, by default all");
   add("--step", "N", arguments->step, "The number of the first step; the default is 0");
   convert.add_flag("--overwrite", arguments->overwrite, "Allow replacing a step, with all its fields");
+  convert.add_flag("--separate-levels", arguments->separate_levels, "Give each refinement level a dataset of its own");
   add("--dims", "NX,NY,NZ", arguments->dims, "The size of raw input");
   add("--dtype", "T", arguments->dtype,
       "The type of raw input: int8 to uint64, float32, float64, or such as float32[3]");
@@ -45,10 +47,12 @@ void add_convert_command(CLI::App& app, const std::shared_ptr<Communicator>& com
   command::set_examples(convert,
                         "idx convert density.npy run.idx --field density --units g/cm3\n"
                         "idx convert u.npy v.npy run.idx --field u --field v --step 10 --time 0.25\n"
+                        "idx convert plt00000 plt00100 run.idx --field density\n"
                         "mpiexec -n 8 idx convert out*.raw run.idx --dims 512,512,256 --dtype float32 --set codec=lz4",
                         "With a --field for each input, they are the fields of one step. Otherwise they are\n"
                         "consecutive steps. A dataset that exists gains the steps, and any new field.\n"
-                        "A .npy array is indexed [y, x], [z, y, x] or [z, y, x, component]. Any other file is raw:\n"
+                        "A .npy array is indexed [y, x], [z, y, x] or [z, y, x, component]. A directory is an\n"
+                        "AMReX plot file, and .hdf5 or .h5 is Chombo's; each holds a step. Any other file is raw:\n"
                         "little-endian, with x fastest and components interleaved.\n\n" +
                             command::settings_help());
   convert.callback([arguments, communicator] { run_convert(*arguments, communicator); });
@@ -131,7 +135,7 @@ void check_same_arguments(const std::vector<std::string>& arguments, Communicato
 int run(int argc, const char* const* argv) {
   const std::vector<std::string> arguments(argv + std::min(argc, 1), argv + argc);
   // These never start MPI, so that the tasks of a job can each run their own.
-  constexpr std::array serial{"info", "read", "find", "remove", "plan"};
+  constexpr std::array serial{"info", "read", "find", "probe", "histogram", "watch", "remove", "plan"};
   const Ranks ranks(arguments.empty() || std::ranges::count(serial, arguments.front()) == 0);
   const std::shared_ptr<Communicator>& communicator = ranks.communicator();
 
@@ -153,6 +157,9 @@ int run(int argc, const char* const* argv) {
     add_merge_command(app, communicator);
     add_verify_command(app, communicator);
     command::add_find_command(app, source);
+    command::add_probe_command(app, source);
+    command::add_histogram_command(app, source);
+    command::add_watch_command(app, source);
     add_plan_command(app);
   });
   // This also holds the others back until the first rank has printed: a launcher ends all when one fails.

@@ -9,12 +9,6 @@
 namespace idx::cli {
 namespace {
 
-void reverse_byte_order(ScalarType type, std::span<std::byte> bytes) {
-  with_scalar_type(type, [&]<class T>(T) {
-    for (std::size_t at = 0; at < bytes.size(); at += sizeof(T)) std::ranges::reverse(bytes.subspan(at, sizeof(T)));
-  });
-}
-
 class ArrayInput final : public Input {
  public:
   explicit ArrayInput(ArrayFile array) : array_(std::move(array)) {}
@@ -61,6 +55,12 @@ std::unique_ptr<Input> open_array_file(const ArrayFile& array, const std::string
                                                  (overflow ? "over 2^64" : std::to_string(needed)) + "; " + remedy);
   }
   return std::make_unique<ArrayInput>(array);
+}
+
+void reverse_byte_order(ScalarType type, std::span<std::byte> bytes) {
+  with_scalar_type(type, [&]<class T>(T) {
+    for (std::size_t at = 0; at < bytes.size(); at += sizeof(T)) std::ranges::reverse(bytes.subspan(at, sizeof(T)));
+  });
 }
 
 void read_exactly(File& file, const std::string& path, std::uint64_t offset, std::span<std::byte> bytes) {

@@ -24,4 +24,6 @@ std::unique_ptr<Input> open_array_file(const ArrayFile& array, const std::string
 /// Fills `bytes` from the file at `path`, or throws.
 void read_exactly(File& file, const std::string& path, std::uint64_t offset, std::span<std::byte> bytes);
 
+void reverse_byte_order(ScalarType type, std::span<std::byte> bytes);
+
 }  // namespace idx::cli

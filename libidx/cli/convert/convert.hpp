@@ -21,6 +21,7 @@ struct ConvertArguments {
   std::string spacing;
   std::string origin;
   bool overwrite = false;
+  bool separate_levels = false;
 };
 
 /// Collective.

@@ -7,6 +7,7 @@
 #include "command/arguments.hpp"
 #include "command/output.hpp"
 #include "command/program.hpp"
+#include "convert/plot_file.hpp"
 #include "idx/error.hpp"
 
 namespace idx::cli {
@@ -42,12 +43,27 @@ InputHints hints_for(const ConvertArguments& arguments, const std::vector<std::s
   return hints;
 }
 
-std::vector<Field> fields_for(const ConvertArguments& arguments, std::size_t inputs) {
-  const auto names = arguments.fields.empty() ? std::vector<std::string>{"data"} : arguments.fields;
+std::vector<std::string> names_for_arrays(const ConvertArguments& arguments, std::size_t inputs) {
+  auto names = arguments.fields.empty() ? std::vector<std::string>{"data"} : arguments.fields;
   if (names.size() != 1 && names.size() != inputs) {
     throw UsageError(count_text(names.size(), "field name") + " for " + count_text(inputs, "input") +
                      "; give --field once for each input (one step), or once for all (consecutive steps)");
   }
+  return names;
+}
+
+bool are_plot_files(const ConvertArguments& arguments, const std::vector<std::string>& inputs) {
+  // With these, a name that ends in .h5 is raw like any other.
+  const bool described = !arguments.dims.empty() || !arguments.dtype.empty();
+  if (described || std::ranges::none_of(inputs, is_plot_file)) {
+    if (arguments.separate_levels) throw UsageError("--separate-levels is for AMReX and Chombo plot files");
+    return false;
+  }
+  if (!arguments.spacing.empty()) throw UsageError("a plot file has a spacing for each level; leave out --spacing");
+  return true;
+}
+
+std::vector<Field> fields_for(const ConvertArguments& arguments, const std::vector<std::string>& names) {
   if (!arguments.units.empty() && arguments.units.size() != names.size()) {
     throw UsageError("give --units once for each field, or not at all");
   }
@@ -89,12 +105,15 @@ Job job_for(const ConvertArguments& arguments) {
     throw UsageError("name the inputs and then the output, which ends in .idx");
   }
   const std::vector<std::string> inputs(arguments.files.begin(), arguments.files.end() - 1);
+  const bool plots = are_plot_files(arguments, inputs);
   Job job{.output = arguments.files.back(),
-          .fields = fields_for(arguments, inputs.size()),
-          .hints = hints_for(arguments, inputs),
+          .fields = fields_for(arguments, plots ? arguments.fields : names_for_arrays(arguments, inputs.size())),
+          .hints = plots ? InputHints{} : hints_for(arguments, inputs),
           .options = command::parse_settings(arguments.settings),
-          .overwrite = arguments.overwrite};
-  job.steps = steps_for(arguments, inputs, job.fields.size());
+          .overwrite = arguments.overwrite,
+          .of_plot_files = plots,
+          .separate_levels = arguments.separate_levels};
+  job.steps = steps_for(arguments, inputs, plots ? 1 : job.fields.size());
   if (!arguments.origin.empty()) job.origin = command::parse_vector3("--origin", arguments.origin);
   if (!arguments.spacing.empty()) job.spacing = command::parse_vector3("--spacing", arguments.spacing);
   if (job.spacing && std::ranges::min(*job.spacing) <= 0) throw UsageError("--spacing takes positive numbers");

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a command line of `idx convert` asks for. Working it out touches no file, so all ranks agree on it.
+// What a command line of `idx convert` asks for. Working it out opens no file.
 
 #include <cstdint>
 #include <optional>
@@ -22,13 +22,15 @@ struct StepJob {
 
 struct Job {
   std::string output;
-  std::vector<Field> fields;  ///< Names and units. The inputs give the types.
+  std::vector<Field> fields;  ///< Names and units. The inputs give the types. For plot files, none means all.
   std::vector<StepJob> steps;
   InputHints hints;
   std::optional<Vector3> origin;
   std::optional<Vector3> spacing;
   Options options;
   bool overwrite = false;
+  bool of_plot_files = false;
+  bool separate_levels = false;
 };
 
 /// Throws UsageError.

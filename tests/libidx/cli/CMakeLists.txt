@@ -1,3 +1,3 @@
-foreach(name convert find info merge openvisus plan read remove usage verify)
+foreach(name convert find info merge openvisus plan plot_files queries read remove usage verify)
   idx_add_pytest(idx_${name})
 endforeach()

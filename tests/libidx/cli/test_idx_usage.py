@@ -9,7 +9,9 @@ READ = "read run.idx --field u --out u.raw"
 CONVERT = "convert a.npy run.idx"
 
 
-@pytest.mark.parametrize("command", ["", "info", "read", "convert", "remove", "verify", "find"])
+@pytest.mark.parametrize(
+    "command", ["", "info", "read", "convert", "remove", "verify", "find", "probe", "histogram", "watch"]
+)
 def test_help_and_version(command):
     assert f"Examples:\n  idx {command}" in run("idx", *command.split(), "--help").stdout
     assert re.fullmatch(r"idx \d+\.\d+\.\d+\n", run("idx", *command.split(), "--version").stdout)

@@ -1,0 +1,144 @@
+#include "convert/plot_steps.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "convert/plot_file.hpp"
+#include "idx/error.hpp"
+
+namespace idx::cli {
+namespace {
+
+/// What is kept of each input between the check and the writing: all but its boxes.
+PlotContents outline_of(const std::string& path) {
+  PlotContents contents = open_plot_file(path)->contents();
+  for (PlotLevel& level : contents.levels) level.boxes.clear();
+  return contents;
+}
+
+std::vector<int> variables_for(const std::vector<Field>& fields, const PlotContents& contents,
+                               const std::string& path) {
+  std::vector<int> variables;
+  for (const Field& field : fields) {
+    const auto found = std::ranges::find(contents.variables, field.name);
+    if (found == contents.variables.end()) {
+      std::string names;
+      for (const std::string& name : contents.variables) names += (names.empty() ? "'" : ", '") + name + "'";
+      throw Error(ErrorCode::not_found,
+                  std::string(path).append(" has no variable '" + field.name + "'; choose from ").append(names));
+    }
+    variables.push_back(static_cast<int>(found - contents.variables.begin()));
+  }
+  return variables;
+}
+
+/// A run may gain and lose levels, but those that two files share must be the same.
+void check_same_run(const PlotContents& contents, const PlotContents& deepest, const std::string& path) {
+  const auto same = [](const PlotLevel& a, const PlotLevel& b) {
+    return a.domain == b.domain && a.spacing == b.spacing;
+  };
+  if (contents.type == deepest.type && contents.origin == deepest.origin &&
+      std::equal(contents.levels.begin(), contents.levels.end(), deepest.levels.begin(), same)) {
+    return;
+  }
+  throw Error(ErrorCode::invalid_argument, path + " has another grid or type than the other inputs; convert it apart");
+}
+
+Box from_corner(Box box, const Box& domain) {
+  for (int axis = 0; axis < 3; ++axis) {
+    box.lo[axis] -= domain.lo[axis];
+    box.hi[axis] -= domain.lo[axis];
+  }
+  return box;
+}
+
+/// Puts this rank's share of a level's boxes. Ranks take runs of the list, which mostly keeps neighbours together.
+void put_level(PlotFile& file, int level, int refinement, const std::vector<int>& variables, Share& share) {
+  const PlotContents& contents = file.contents();
+  const auto& [domain, spacing, boxes] = contents.levels[level];
+  const double cells = std::transform_reduce(boxes.begin(), boxes.end(), 0.0, std::plus{},
+                                             [](const Box& box) { return static_cast<double>(box.volume()); });
+  double before = 0;
+  for (std::size_t i = 0; i < boxes.size(); ++i) {
+    const auto owner = std::min(static_cast<int>(before / cells * share.ranks), share.ranks - 1);
+    before += static_cast<double>(boxes[i].volume());
+    if (owner != share.rank) continue;
+    PlotPatch patch = file.read(level, i, variables);
+    for (std::size_t k = 0; k < variables.size(); ++k) {
+      share.step.put_bytes(contents.variables[variables[k]], refinement, from_corner(boxes[i], domain), contents.type,
+                           share.memory.emplace_back(std::move(patch.arrays[k])), patch.layout);
+    }
+  }
+}
+
+/// The levels from `first` to `last`, of the inputs that have any of them.
+Target target_for(const Job& job, const std::vector<PlotContents>& outlines, const PlotContents& deepest, int first,
+                  int last) {
+  Target target{.path = job.output, .setup = {.size = deepest.levels[last].domain.size(), .fields = job.fields}};
+  if (job.fields.empty()) {
+    for (const std::string& name : deepest.variables) target.setup.fields.push_back({name});
+  }
+  for (Field& field : target.setup.fields) field.type = deepest.type;
+  target.setup.geometry = {
+      .origin = deepest.origin, .spacing = deepest.levels[last].spacing, .centring = Centring::cell};
+  const std::vector<Index3> ratios = ratios_of(deepest);
+  target.setup.refinement_ratios.assign(ratios.begin() + first, ratios.begin() + last);
+
+  for (std::size_t i = 0; i < job.steps.size(); ++i) {
+    const PlotContents& outline = outlines[i];
+    const std::string& path = job.steps[i].paths.front();
+    const int finest = std::min(last, static_cast<int>(outline.levels.size()) - 1);
+    if (finest < first) continue;
+    TargetStep step{job.steps[i].number,
+                    {.time = job.steps[i].time ? job.steps[i].time : outline.time, .partial = first > 0}};
+    if (outline.iteration) step.setup.attributes["iteration"] = std::to_string(*outline.iteration);
+    step.put = [=, variables = variables_for(target.setup.fields, outline, path)](Share& share) {
+      const auto file = open_plot_file(path);
+      if (std::ssize(file->contents().levels) <= finest || file->contents().variables != outline.variables) {
+        throw Error(ErrorCode::stale, path + " has changed meanwhile; convert it again");
+      }
+      try {
+        for (int level = first; level <= finest; ++level) put_level(*file, level, level - first, variables, share);
+      } catch (const Error& error) {
+        throw error.in(path);
+      }
+    };
+    target.steps.push_back(std::move(step));
+  }
+  return target;
+}
+
+bool fits_one_dataset(const Index3& ratio) {
+  return std::ranges::all_of(ratio, [](std::int64_t n) { return std::has_single_bit(static_cast<std::uint64_t>(n)); });
+}
+
+}  // namespace
+
+std::vector<Target> plot_targets(const Job& job) {
+  std::vector<PlotContents> outlines;
+  outlines.reserve(job.steps.size());
+  for (const StepJob& step : job.steps) outlines.push_back(outline_of(step.paths.front()));
+  const PlotContents& deepest =
+      *std::ranges::max_element(outlines, {}, [](const auto& one) { return one.levels.size(); });
+  for (std::size_t i = 0; i < outlines.size(); ++i) check_same_run(outlines[i], deepest, job.steps[i].paths.front());
+
+  const std::vector<Index3> ratios = ratios_of(deepest);
+  const auto odd = std::ranges::find_if_not(ratios, fits_one_dataset);
+  const auto finest = static_cast<int>(ratios.size());
+  if (odd == ratios.end() && !job.separate_levels) return {target_for(job, outlines, deepest, 0, finest)};
+
+  std::vector<Target> targets;
+  for (int level = 0; level <= finest; ++level) {
+    Target& target = targets.emplace_back(target_for(job, outlines, deepest, level, level));
+    target.path.insert(target.path.rfind(".idx"), "-level" + std::to_string(level));
+  }
+  if (!job.separate_levels) {
+    targets.front().warning = "the refinement ratio " + idx::to_string(*odd) +
+                              " is no power of two, so each level has a dataset of its own, " + targets.front().path +
+                              " to " + targets.back().path;
+  }
+  return targets;
+}
+
+}  // namespace idx::cli
