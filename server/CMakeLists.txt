@@ -1,13 +1,21 @@
+find_package(OpenSSL 3 REQUIRED)
 find_package(spdlog REQUIRED)
 
-# Scheduling and files. Neither gRPC nor MPI is here, so that this is tested alone and links under ThreadSanitizer.
+# Scheduling, files and limits. Neither gRPC nor MPI is here, so that this is tested alone and links under
+# ThreadSanitizer.
 add_library(idx_server_core STATIC
   data/confined_storage.cpp
   data/open_datasets.cpp
   data/root.cpp
   data/tiling.cpp
+  host/allowance.cpp
+  host/machine.cpp
   schedule/dispatcher.cpp
-  schedule/scheduler.cpp)
+  schedule/scheduler.cpp
+  serve/clients.cpp
+  serve/watches.cpp
+  work/crew_of_threads.cpp
+  work/worker.cpp)
 target_include_directories(idx_server_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(idx_server_core PUBLIC idx::idx Threads::Threads)
 
@@ -15,20 +23,23 @@ idx_add_protocol(idx_server_tasks work/tasks.proto)
 target_link_libraries(idx_server_tasks PUBLIC idx_v1)
 
 add_executable(idx-server
+  access/announcement.cpp
+  access/certificate.cpp
+  access/credentials.cpp
+  access/token.cpp
   log.cpp
   main.cpp
-  serve/announcement.cpp
   serve/call.cpp
-  serve/find.cpp
+  serve/descriptions.cpp
   serve/listener.cpp
-  serve/read.cpp
-  serve/token.cpp
+  serve/queries.cpp
   serve/views.cpp
   server.cpp
   work/crew_of_ranks.cpp
-  work/crew_of_threads.cpp
-  work/worker.cpp)
-target_link_libraries(idx-server PRIVATE idx_server_core idx_server_tasks idx_wire idx_command idx::mpi spdlog::spdlog)
+  work/dataset_tasks.cpp
+  work/executor.cpp)
+target_link_libraries(idx-server PRIVATE
+  idx_server_core idx_server_tasks idx_wire idx_command idx::mpi gRPC::grpc++_reflection OpenSSL::Crypto spdlog::spdlog)
 
 add_executable(idx-query query/main.cpp query/view.cpp)
 target_include_directories(idx-query PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

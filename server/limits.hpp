@@ -1,4 +1,4 @@
-// The server's limits. docs/server.md states them.
+// The limits that no option changes. docs/server.md states them.
 #pragma once
 
 #include <cstddef>
@@ -7,16 +7,15 @@
 namespace idx::server::limits {
 
 inline constexpr int request_bytes = 4 << 20;
-/// Reads, finds and view streams at one time.
-inline constexpr std::size_t flows = 128;
+/// A plan or a brick that is larger travels in fragments, since gRPC's clients take 4 MiB by default.
+inline constexpr std::size_t view_response_bytes = 3 << 20;
 
 /// One task of a read. Smaller ones would fetch the coarse blocks that they share too often.
 inline constexpr std::int64_t piece_bytes = 8 << 20;
-/// One message of a read, well under the 4 MiB that gRPC's clients take by default.
+/// One message of a read.
 inline constexpr std::int64_t chunk_bytes = 1 << 20;
 
-inline constexpr std::ptrdiff_t matches_per_message = 16'384;
-
 inline constexpr std::uint64_t view_bytes = std::uint64_t{8} << 30;
+inline constexpr std::int64_t credit_bytes = 64 << 20;
 
 }  // namespace idx::server::limits

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <atomic>
 #include <csignal>
+#include <cstdlib>
 
 #include "command/program.hpp"
 #include "idx/error.hpp"
@@ -26,24 +27,57 @@ void stop_on_signals() {
   std::signal(SIGPIPE, SIG_IGN);
 }
 
-void define(CLI::App& app, Settings& settings) {
-  const auto listen = [&settings](const std::string& text) {
+void define_access(CLI::App& app, Settings& settings) {
+  idx::server::Endpoint& endpoint = settings.endpoint;
+  const auto listen = [&endpoint](const std::string& text) {
     try {
-      settings.address = idx::wire::Address::parse(text);
+      endpoint.address = idx::wire::Address::parse(text);
     } catch (const idx::Error& error) {
       throw idx::command::UsageError(error.in("--listen").what());
     }
   };
   app.add_option("ROOT", settings.root, "The directory whose datasets are served")->required();
-  app.add_option_function<std::string>("--listen", listen, "A loopback address. Port 0 picks a free one [127.0.0.1:0]")
+  app.add_option("--allow-root", settings.further_roots, "A further directory into which links and headers may lead")
+      ->type_name("DIRECTORY")
+      ->allow_extra_args(false);
+  app.add_option_function<std::string>("--listen", listen,
+                                       "Any address but loopback means TLS. Port 0 picks a free one [127.0.0.1:0]")
       ->type_name("HOST:PORT");
   app.add_option("--connection-file", settings.connection_file,
-                 "Where the address and the token go [~/.idx/server.json]")
+                 "Where the address and the token go [~/.idx/server.json, or server-JOBID.json]")
       ->type_name("FILE");
-  app.add_option("--threads", settings.threads, "Threads of each worker rank [1, or up to 8 for a lone server]")
-      ->check(CLI::Range(1, 1024));
-  app.add_option("--cache-mib", settings.cache_mib, "Each rank's cache of decoded blocks [1024]")
-      ->check(CLI::Range(1, 1 << 24));
+  app.add_flag("--tls", endpoint.force_tls, "Use TLS on loopback too");
+  CLI::Option* certificate = app.add_option("--certificate", endpoint.certificate_file,
+                                            "The site's certificate and its issuers [self-signed]");
+  CLI::Option* key = app.add_option("--key", endpoint.key_file, "The certificate's private key");
+  certificate->type_name("FILE")->needs(key);
+  key->type_name("FILE")->needs(certificate);
+}
+
+void define_limits(CLI::App& app, Settings& settings) {
+  const auto add = [&](const std::string& name, auto& value, const std::string& help, int most) {
+    app.add_option(name, value, help)->check(CLI::Range(1, most).description(""))->type_name("N");
+  };
+  add("--threads", settings.threads, "Threads of each worker [its CPUs, up to 8]", 1024);
+  add("--cache-mib", settings.cache_mib, "Each worker's cache of decoded blocks [1024]", 1 << 24);
+  add("--queue-mib", settings.queue_mib, "Results that may wait for their clients [256]", 1 << 24);
+  add("--max-clients", settings.limits.clients, "Connections with open calls [64]", 1 << 16);
+  add("--max-calls", settings.limits.calls, "Open calls of all clients [256]", 1 << 16);
+  const auto idle = [&settings](double seconds) {
+    if (!(seconds >= 0)) throw idx::command::UsageError("--idle-timeout: give seconds, or 0 for never");
+    settings.idle_seconds = seconds;
+  };
+  app.add_option_function<double>("--idle-timeout", idle, "End when nobody has asked anything for so long [never]")
+      ->type_name("SECONDS");
+}
+
+/// Without a PMI that fits the MPI library, each of srun's tasks would be a whole server, with the same file.
+void check_launch(const idx::Communicator& world) {
+  const char* task = std::getenv("SLURM_PROCID");
+  const bool is_joined = world.size() > 1 || std::getenv("PMIX_RANK") != nullptr || std::getenv("PMI_RANK") != nullptr;
+  if (is_joined || task == nullptr || std::string_view(task) == "0") return;
+  throw idx::Error(idx::ErrorCode::unsupported,
+                   "srun started several tasks, but MPI did not join them; try srun --mpi=pmix, or mpiexec");
 }
 
 int run(int argc, char** argv, idx::Communicator& world) {
@@ -52,12 +86,18 @@ int run(int argc, char** argv, idx::Communicator& world) {
       .summary = "Serves the IDX datasets below a directory to idx-viewer and idx-query.",
       .examples =
           "idx-server results\n"
-          "mpiexec -n 8 idx-server results --connection-file server.json",
+          "mpiexec -n 8 idx-server results --connection-file server.json\n"
+          "srun idx-server results --listen 0.0.0.0:0 --idle-timeout 1800",
       .silent = world.rank() != 0};
   Settings settings;
-  return idx::command::run_program(
-      program, argc, argv, [&](CLI::App& app) { define(app, settings); },
-      [&] { idx::server::serve(settings, world, [] { return stop_requested.load(); }); });
+  const auto define = [&](CLI::App& app) {
+    define_access(app, settings);
+    define_limits(app, settings);
+  };
+  return idx::command::run_program(program, argc, argv, define, [&] {
+    check_launch(world);
+    idx::server::serve(settings, world, [] { return stop_requested.load(); });
+  });
 }
 
 }  // namespace

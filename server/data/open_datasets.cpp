@@ -4,7 +4,8 @@
 
 namespace idx::server {
 
-OpenDatasets::OpenDatasets(Root root, std::uint64_t cache_bytes) : root_(std::move(root)), cache_bytes_(cache_bytes) {}
+OpenDatasets::OpenDatasets(Root root, std::uint64_t cache_bytes)
+    : root_(std::move(root)), cache_(std::make_shared<Cache>(cache_bytes)) {}
 
 std::shared_ptr<Dataset> OpenDatasets::get(const std::string& name) {
   const std::string path = root_.header_path(name);
@@ -16,8 +17,7 @@ std::shared_ptr<Dataset> OpenDatasets::get(const std::string& name) {
   if (root_.storage()->status(path).kind != FileKind::file) {
     throw Error(ErrorCode::not_found, "the server has no dataset '" + name + "'; see idx-query CONNECTION_FILE list");
   }
-  auto opened = std::make_shared<Dataset>(
-      path, DatasetOptions{.cache_bytes = cache_bytes_ / most_open, .storage = root_.storage()});
+  auto opened = std::make_shared<Dataset>(path, DatasetOptions{.storage = root_.storage(), .cache = cache_});
 
   const std::lock_guard lock(mutex_);
   if (auto dataset = touch(path)) return dataset;

@@ -12,15 +12,15 @@
 
 namespace idx::server {
 
-/// The datasets that a rank has used most recently, with their block caches. Any thread may use it.
+/// The datasets that a rank has used most recently, and their one block cache. Any thread may use it.
 class OpenDatasets {
  public:
-  static constexpr std::size_t most_open = 4;
+  static constexpr std::size_t most_open = 32;
 
-  /// `cache_bytes` is for all of them together.
   OpenDatasets(Root root, std::uint64_t cache_bytes);
 
   const Root& root() const { return root_; }
+  const Cache& cache() const { return *cache_; }
 
   /// Hold the result for one request only: a dataset that has been pushed out lives as long as that.
   std::shared_ptr<Dataset> get(const std::string& name);
@@ -32,7 +32,7 @@ class OpenDatasets {
   std::shared_ptr<Dataset> touch(const std::string& path);
 
   Root root_;
-  std::uint64_t cache_bytes_;
+  std::shared_ptr<Cache> cache_;
   std::mutex mutex_;
   std::list<Entry> open_;  ///< The most recently used first.
 };

@@ -1,9 +1,9 @@
 #include "data/root.hpp"
 
 #include <algorithm>
-#include <set>
+#include <iterator>
+#include <map>
 
-#include "data/confined_storage.hpp"
 #include "idx/error.hpp"
 
 namespace idx::server {
@@ -24,10 +24,16 @@ fs::path resolve_root(const std::string& directory) {
   return path;
 }
 
+std::vector<fs::path> with_further(const fs::path& root, const std::vector<std::string>& further) {
+  std::vector<fs::path> roots{root};
+  std::ranges::transform(further, std::back_inserter(roots), resolve_root);
+  return roots;
+}
+
 }  // namespace
 
-Root::Root(const std::string& directory)
-    : path_(resolve_root(directory)), storage_(confined_storage(path_, posix_storage())) {}
+Root::Root(const std::string& directory, const std::vector<std::string>& further)
+    : path_(resolve_root(directory)), storage_(std::make_shared<ConfinedStorage>(with_further(path_, further))) {}
 
 std::string Root::header_path(const std::string& name) const {
   const auto refuse = [](const std::string& reason) {
@@ -48,39 +54,50 @@ std::string Root::header_path(const std::string& name) const {
 
 std::vector<std::string> Root::list() const {
   std::vector<std::string> names;
-  list_into({}, names);
+  std::set<fs::path> followed;
+  list_into({}, followed, names);
   std::ranges::sort(names);
   return names;
 }
 
-// Links to directories are not followed: they lead out, in circles, or to what is listed anyway.
-void Root::list_into(const fs::path& below, std::vector<std::string>& names) const {
-  std::set<fs::path> directories;
+void Root::list_into(const fs::path& below, std::set<fs::path>& followed, std::vector<std::string>& names) const {
+  std::map<fs::path, bool> directories;  // And whether each is a link.
   std::set<fs::path> data_directories;
   for (const DirectoryEntry& entry : storage_->list((path_ / below).string())) {
     if (entry.name.starts_with('.')) continue;
     const fs::path name = below / entry.name;
-    if (entry.kind == FileKind::directory) {
-      directories.insert(name);
-    } else if (name.extension() == ".idx" && (entry.kind == FileKind::file || is_served_file(name))) {
+    const bool is_link = entry.kind == FileKind::link;
+    const FileKind kind = is_link ? kind_behind_link(name) : entry.kind;
+    if (kind == FileKind::directory) {
+      directories.emplace(name, is_link);
+    } else if (kind == FileKind::file && name.extension() == ".idx") {
       names.push_back(name.string());
       data_directories.insert(below / name.stem());
     }
   }
-  for (const fs::path& directory : directories) {
+  for (const auto& [directory, is_link] : directories) {
+    if (data_directories.contains(directory)) continue;
+    if (is_link) {
+      // Only into further roots, and once: other links lead in circles, or to what is listed anyway.
+      std::error_code failure;
+      const fs::path target = fs::canonical(path_ / directory, failure);
+      const auto holds_target = [&](const fs::path& seen) { return lies_below(target, seen); };
+      if (failure || holds_target(path_) || std::ranges::any_of(followed, holds_target)) continue;
+      followed.insert(target);
+    }
     try {
-      if (!data_directories.contains(directory)) list_into(directory, names);
+      list_into(directory, followed, names);
     } catch (const Error&) {
       continue;  // A directory that is private, or has just gone, does not hide the others.
     }
   }
 }
 
-bool Root::is_served_file(const fs::path& below) const {
+FileKind Root::kind_behind_link(const fs::path& below) const {
   try {
-    return storage_->status((path_ / below).string()).kind == FileKind::file;
+    return storage_->status((path_ / below).string()).kind;
   } catch (const Error&) {
-    return false;
+    return FileKind::absent;
   }
 }
 

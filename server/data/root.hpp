@@ -2,24 +2,24 @@
 
 #include <filesystem>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "idx/storage.hpp"
+#include "data/confined_storage.hpp"
 
 namespace idx::server {
 
 /// The directory that a server serves.
 class Root {
  public:
-  /// Throws unless `directory` is one that can be listed.
-  explicit Root(const std::string& directory);
+  /// Links and filename templates may also lead into the `further` directories. Throws unless all can be listed.
+  explicit Root(const std::string& directory, const std::vector<std::string>& further = {});
 
   /// Absolute, and with its links resolved.
   const std::filesystem::path& path() const { return path_; }
 
-  /// Reads what lies below the root. It refuses all writing, and every path that leads out, by whatever means.
-  const std::shared_ptr<Storage>& storage() const { return storage_; }
+  const std::shared_ptr<ConfinedStorage>& storage() const { return storage_; }
 
   /// The path of a dataset's header. Throws ErrorCode::invalid_argument for a name that no dataset can have.
   std::string header_path(const std::string& name) const;
@@ -28,11 +28,12 @@ class Root {
   std::vector<std::string> list() const;
 
  private:
-  void list_into(const std::filesystem::path& below, std::vector<std::string>& names) const;
-  bool is_served_file(const std::filesystem::path& below) const;
+  void list_into(const std::filesystem::path& below, std::set<std::filesystem::path>& followed,
+                 std::vector<std::string>& names) const;
+  FileKind kind_behind_link(const std::filesystem::path& below) const;
 
   std::filesystem::path path_;
-  std::shared_ptr<Storage> storage_;
+  std::shared_ptr<ConfinedStorage> storage_;
 };
 
 }  // namespace idx::server

@@ -1,25 +1,38 @@
 #include "schedule/dispatcher.hpp"
 
-#include <chrono>
 #include <utility>
 
 #include "idx/error.hpp"
 
 namespace idx::server {
+namespace {
 
-Dispatcher::Dispatcher(const Capacity& capacity, std::size_t most_flows, Send send)
-    : scheduler_(capacity), most_flows_(most_flows), send_(std::move(send)) {}
+/// A client that stops reading holds its results for any time, while a damaged or offline file may be put right. So
+/// a job shares only the results that were at most this old when it started.
+constexpr std::chrono::seconds most_shared_age{1};
 
-void Dispatcher::finish(std::uint64_t ticket, std::string result) {
+}  // namespace
+
+Dispatcher::Dispatcher(Capacity capacity, Send send)
+    : workers_(static_cast<int>(capacity.threads.size())), scheduler_(std::move(capacity)), send_(std::move(send)) {}
+
+void Dispatcher::finish(Parcel result) {
   const std::lock_guard lock(mutex_);
-  scheduler_.finish(ticket, std::move(result));
-  advance();
+  for (const FlowId flow : scheduler_.finish(result.ticket, std::move(result.bytes))) {
+    if (const auto found = changed_.find(flow); found != changed_.end()) found->second.notify_all();
+  }
+  send_tasks();
 }
 
 void Dispatcher::stop() {
   const std::lock_guard lock(mutex_);
   stopped_ = true;
-  advance();
+  for (auto& [flow, changed] : changed_) changed.notify_all();
+}
+
+SchedulerStatistics Dispatcher::statistics() {
+  const std::lock_guard lock(mutex_);
+  return scheduler_.statistics();
 }
 
 void Dispatcher::send_tasks() {
@@ -27,53 +40,39 @@ void Dispatcher::send_tasks() {
   while (auto assignment = scheduler_.assign()) send_(std::move(*assignment));
 }
 
-void Dispatcher::advance() {
-  send_tasks();
-  changed_.notify_all();
-}
-
 Flow::Flow(Dispatcher& dispatcher, const std::string& client) : dispatcher_(dispatcher) {
   const std::lock_guard lock(dispatcher_.mutex_);
-  if (dispatcher_.scheduler_.flows() >= dispatcher_.most_flows_) {
-    throw Error(ErrorCode::busy, "the server already has " + std::to_string(dispatcher_.most_flows_) +
-                                     " reads, finds and view streams open; close some, or try again later");
-  }
   id_ = dispatcher_.scheduler_.open(client);
+  dispatcher_.changed_.try_emplace(id_);
 }
 
 Flow::~Flow() {
   const std::lock_guard lock(dispatcher_.mutex_);
   dispatcher_.scheduler_.close(id_);
+  dispatcher_.changed_.erase(id_);
 }
 
 void Flow::start(Job job) {
   const std::lock_guard lock(dispatcher_.mutex_);
+  if (const auto now = std::chrono::steady_clock::now(); now - dispatcher_.sharing_since_ > most_shared_age) {
+    dispatcher_.scheduler_.stop_sharing_results();
+    dispatcher_.sharing_since_ = now;
+  }
   dispatcher_.scheduler_.start(id_, std::move(job));
-  dispatcher_.advance();
+  dispatcher_.send_tasks();
+  dispatcher_.changed_.at(id_).notify_all();
 }
 
-void Flow::grant(std::uint64_t credit) {
-  const std::lock_guard lock(dispatcher_.mutex_);
-  dispatcher_.scheduler_.grant(id_, credit);
-  dispatcher_.advance();
-}
-
-void Flow::waive_credit() {
-  const std::lock_guard lock(dispatcher_.mutex_);
-  dispatcher_.scheduler_.waive_credit(id_);
-  dispatcher_.advance();
-}
-
-std::optional<std::string> Flow::next(const std::function<bool()>& abandoned) {
+ResultBytes Flow::next(const std::function<bool()>& abandoned) {
   while (!abandoned()) {
     std::unique_lock lock(dispatcher_.mutex_);
     if (dispatcher_.stopped_) throw Error(ErrorCode::unavailable, "the server is stopping; start it again");
-    if (dispatcher_.scheduler_.done(id_)) return std::nullopt;
-    if (auto result = dispatcher_.scheduler_.take(id_)) {
+    if (dispatcher_.scheduler_.done(id_)) return nullptr;
+    if (ResultBytes result = dispatcher_.scheduler_.take(id_)) {
       dispatcher_.send_tasks();
       return result;
     }
-    dispatcher_.changed_.wait_for(lock, std::chrono::milliseconds(200));
+    dispatcher_.changed_.at(id_).wait_for(lock, std::chrono::milliseconds(200));
   }
   throw Error(ErrorCode::cancelled, "the client has gone");
 }

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <functional>
+#include <map>
 #include <mutex>
-#include <optional>
 #include <string>
 
 #include "schedule/scheduler.hpp"
@@ -16,24 +17,28 @@ class Dispatcher {
   /// Hands a task to its worker. It must neither wait nor call the dispatcher.
   using Send = std::function<void(Assignment)>;
 
-  Dispatcher(const Capacity& capacity, std::size_t most_flows, Send send);
+  Dispatcher(Capacity capacity, Send send);
 
-  void finish(std::uint64_t ticket, std::string result);
+  int workers() const { return workers_; }
+
+  void finish(Parcel result);
 
   /// From now on nothing is sent, and waiting for a result throws ErrorCode::unavailable.
   void stop();
 
+  SchedulerStatistics statistics();
+
  private:
   friend class Flow;
 
-  /// These need the lock.
+  /// Needs the lock.
   void send_tasks();
-  void advance();
 
+  int workers_;
   std::mutex mutex_;
-  std::condition_variable changed_;
   Scheduler scheduler_;
-  std::size_t most_flows_;
+  std::map<FlowId, std::condition_variable> changed_;
+  std::chrono::steady_clock::time_point sharing_since_;
   Send send_;
   bool stopped_ = false;
 };
@@ -41,7 +46,6 @@ class Dispatcher {
 /// One call's place in the scheduler. Any thread may use it.
 class Flow {
  public:
-  /// Throws ErrorCode::busy if the dispatcher is full.
   Flow(Dispatcher& dispatcher, const std::string& client);
   ~Flow();
   Flow(const Flow&) = delete;
@@ -49,12 +53,10 @@ class Flow {
 
   /// As in Scheduler. An empty job ends a wait in `next`.
   void start(Job job);
-  void grant(std::uint64_t credit);
-  void waive_credit();
 
-  /// Waits for the job's next result, and gives nothing after the last. Throws ErrorCode::cancelled once
-  /// `abandoned`, which it asks a few times a second, says so.
-  std::optional<std::string> next(const std::function<bool()>& abandoned);
+  /// Waits for the job's next result, and gives null after the last. Throws ErrorCode::cancelled once `abandoned`,
+  /// which it asks a few times a second, says so.
+  ResultBytes next(const std::function<bool()>& abandoned);
 
  private:
   Dispatcher& dispatcher_;

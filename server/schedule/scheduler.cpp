@@ -1,11 +1,23 @@
 #include "schedule/scheduler.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace idx::server {
 
-Scheduler::Scheduler(const Capacity& capacity) : capacity_(capacity), load_(capacity.workers, 0) {}
+Scheduler::Work::Work(Scheduler& owner, Task made) : scheduler(owner), task(std::move(made)) {
+  scheduler.pending_bytes_ += task.bytes;
+}
+
+Scheduler::Work::~Work() {
+  scheduler.pending_bytes_ -= task.bytes;
+  // A later doing of the same request may have taken this one's place.
+  const auto found = scheduler.shareable_.find(task.request);
+  if (found != scheduler.shareable_.end() && found->second.expired()) scheduler.shareable_.erase(found);
+}
+
+Scheduler::Scheduler(Capacity capacity) : capacity_(std::move(capacity)), load_(capacity_.threads.size()) {}
 
 FlowId Scheduler::open(const std::string& client) {
   auto found = std::ranges::find(clients_, client, &Client::name);
@@ -23,35 +35,51 @@ void Scheduler::close(FlowId flow) {
 
 void Scheduler::start(FlowId flow, Job job) {
   Flow& state = flows_.at(flow);
-  state = Flow{.job = std::move(job), .credit = state.credit};
-  make_tasks(state);
+  state = Flow{std::move(job)};
+  make_tasks(flow, state);
 }
 
 bool Scheduler::done(FlowId flow) const { return flows_.at(flow).entries.empty(); }
 
-void Scheduler::grant(FlowId flow, std::uint64_t credit) {
-  std::optional<std::int64_t>& held = flows_.at(flow).credit;
-  if (!held) return;
-  const auto room = static_cast<std::uint64_t>(static_cast<std::int64_t>(capacity_.most_credit) - *held);
-  *held += static_cast<std::int64_t>(std::min(credit, room));
-}
-
-void Scheduler::waive_credit(FlowId flow) { flows_.at(flow).credit.reset(); }
-
-// Tasks are made in order and reserve their bytes then. So the task that a result waits for always has its room.
-void Scheduler::make_tasks(Flow& flow) const {
-  for (; flow.made < flow.job.tasks && flow.ahead_bytes < capacity_.ahead_bytes; ++flow.made) {
+// Tasks are made in order and reserve their bytes then, so the task that a result waits for always has its room. A
+// flow takes no more of the queue than it leaves free, so clients that stop reading leave some for the others.
+void Scheduler::make_tasks(FlowId id, Flow& flow) {
+  const auto has_room = [&] {
+    return flow.ahead_bytes < capacity_.ahead_bytes && flow.ahead_bytes + pending_bytes_ < capacity_.queue_bytes;
+  };
+  for (; flow.made < flow.job.tasks && (flow.entries.empty() || has_room()); ++flow.made) {
     Task task = flow.job.task(flow.made);
-    flow.ahead_bytes += task.bytes;
-    flow.entries.emplace(flow.made, Entry{std::move(task)});
+    const std::int64_t after = task.after;
+    std::shared_ptr<Work> work = work_for(std::move(task));
+    work->flows.push_back(id);
+    flow.ahead_bytes += work->task.bytes;
+    flow.entries.emplace(flow.made, Entry{std::move(work), after});
+    flow.waiting.insert(flow.made);
   }
 }
 
+std::shared_ptr<Scheduler::Work> Scheduler::work_for(Task task) {
+  if (const auto found = shareable_.find(task.request); found != shareable_.end()) {
+    std::shared_ptr<Work> same = found->second.lock();
+    if (!task.fresh || !same->worker) {
+      ++shared_tasks_;
+      return same;
+    }
+    shareable_.erase(found);
+  }
+  auto work = std::make_shared<Work>(*this, std::move(task));
+  shareable_.emplace(work->task.request, work);
+  return work;
+}
+
+void Scheduler::stop_sharing_results() {
+  std::erase_if(shareable_, [](const auto& entry) { return entry.second.lock()->result != nullptr; });
+}
+
 std::optional<Assignment> Scheduler::assign() {
-  if (std::ranges::min(load_) > capacity_.threads) return std::nullopt;
   for (auto client = clients_.begin(); client != clients_.end(); ++client) {
     for (auto flow = client->flows.begin(); flow != client->flows.end(); ++flow) {
-      if (auto assignment = assign_from(*flow)) {
+      if (auto assignment = assign_from(flows_.at(*flow))) {
         client->flows.splice(client->flows.end(), client->flows, flow);
         clients_.splice(clients_.end(), clients_, client);
         return assignment;
@@ -61,53 +89,88 @@ std::optional<Assignment> Scheduler::assign() {
   return std::nullopt;
 }
 
-// A task's home is the worker that its affinity picks. A worker has room for one task more than it has threads, so
-// that it never waits for the next. One without room is behind: an idle thread that finds no task at home takes
-// over the most urgent.
-std::optional<Assignment> Scheduler::assign_from(FlowId id) {
-  std::map<std::int64_t, Entry>& entries = flows_.at(id).entries;
-  std::optional<std::int64_t> most_urgent;
-  for (auto& [index, entry] : entries) {
-    if (entry.ticket) continue;
-    const auto home = static_cast<int>(entry.task.affinity % load_.size());
-    if (load_[home] <= capacity_.threads) return hand_over({home, id, index}, entry);
-    if (!most_urgent) most_urgent = index;
+int Scheduler::free_threads(int worker, Lane lane) const {
+  return capacity_.threads[worker] - load_[worker][static_cast<std::size_t>(lane)];
+}
+
+bool Scheduler::all_are_full(Lane lane) const {
+  for (int worker = 0; worker < std::ssize(load_); ++worker) {
+    if (free_threads(worker, lane) >= 0) return false;
   }
-  const auto idlest = std::ranges::min_element(load_);
-  if (!most_urgent || *idlest >= capacity_.threads) return std::nullopt;
-  return hand_over({static_cast<int>(idlest - load_.begin()), id, *most_urgent}, entries.at(*most_urgent));
+  return true;
 }
 
-Assignment Scheduler::hand_over(const Running& place, Entry& entry) {
-  entry.ticket = ++last_ticket_;
-  running_.emplace(last_ticket_, place);
-  ++load_[place.worker];
-  return {last_ticket_, place.worker, std::move(entry.task.request)};
+std::optional<int> Scheduler::idlest_worker(Lane lane) const {
+  std::optional<int> idlest;
+  int most_free = 0;
+  const int workers = static_cast<int>(load_.size());
+  // Equally idle workers take turns.
+  for (int i = 0; i < workers; ++i) {
+    const auto worker = static_cast<int>((last_ticket_ + i) % workers);
+    const int free = capacity_.threads[worker] - std::reduce(load_[worker].begin(), load_[worker].end());
+    if (free_threads(worker, lane) > 0 && (!idlest || free > most_free)) {
+      idlest = worker;
+      most_free = free;
+    }
+  }
+  return idlest;
 }
 
-void Scheduler::finish(std::uint64_t ticket, std::string result) {
-  const Running place = running_.at(ticket);
+// A task's home is the worker that its affinity picks. That has room for one task more than it has threads, so that
+// it never waits for the next. One without room is behind: an idle thread that finds no task at home takes over the
+// most urgent.
+std::optional<Assignment> Scheduler::assign_from(Flow& flow) {
+  std::shared_ptr<Work> most_urgent;
+  for (auto index = flow.waiting.begin(); index != flow.waiting.end();) {
+    const std::shared_ptr<Work>& work = flow.entries.at(*index).work;
+    if (work->worker) {
+      index = flow.waiting.erase(index);
+      continue;
+    }
+    if (!most_urgent && all_are_full(work->task.lane)) break;
+    if (!most_urgent && !work->task.pinned) most_urgent = work;
+    if (!work->task.affinity) break;
+    const auto home = static_cast<int>(*work->task.affinity % load_.size());
+    if (free_threads(home, work->task.lane) >= 0) return hand_over(work, home);
+    ++index;
+  }
+  const std::optional<int> idlest = most_urgent ? idlest_worker(most_urgent->task.lane) : std::nullopt;
+  return idlest ? std::optional(hand_over(most_urgent, *idlest)) : std::nullopt;
+}
+
+Assignment Scheduler::hand_over(const std::shared_ptr<Work>& work, int worker) {
+  work->worker = worker;
+  ++load_[worker][static_cast<std::size_t>(work->task.lane)];
+  running_.emplace(++last_ticket_, work);
+  return {worker, {last_ticket_, work->task.lane, work->task.request}};
+}
+
+std::vector<FlowId> Scheduler::finish(std::uint64_t ticket, std::string result) {
+  const std::shared_ptr<Work> work = running_.at(ticket);
   running_.erase(ticket);
-  --load_[place.worker];
-  const auto flow = flows_.find(place.flow);
-  if (flow == flows_.end()) return;
-  const auto entry = flow->second.entries.find(place.index);
-  if (entry != flow->second.entries.end() && entry->second.ticket == ticket) entry->second.result = std::move(result);
+  --load_[*work->worker][static_cast<std::size_t>(work->task.lane)];
+  work->result = std::make_shared<const std::string>(std::move(result));
+  return work->flows;
 }
 
-std::optional<std::string> Scheduler::take(FlowId flow) {
+ResultBytes Scheduler::take(FlowId flow) {
   Flow& state = flows_.at(flow);
-  if (state.credit && *state.credit <= 0) return std::nullopt;
   const auto ready = std::ranges::find_if(state.entries, [&](const auto& indexed) {
-    return indexed.second.result && !state.entries.contains(indexed.second.task.after);
+    return indexed.second.work->result && !state.entries.contains(indexed.second.after);
   });
-  if (ready == state.entries.end()) return std::nullopt;
-  std::string result = std::move(*ready->second.result);
-  if (state.credit) *state.credit -= std::ssize(result);
-  state.ahead_bytes -= ready->second.task.bytes;
+  if (ready == state.entries.end()) return nullptr;
+  ResultBytes result = ready->second.work->result;
+  state.ahead_bytes -= ready->second.work->task.bytes;
+  state.waiting.erase(ready->first);
   state.entries.erase(ready);
-  make_tasks(state);
+  make_tasks(flow, state);
   return result;
+}
+
+SchedulerStatistics Scheduler::statistics() const {
+  const auto is_long = [](const auto& entry) { return entry.second->task.lane != Lane::prompt; };
+  return {shared_tasks_, pending_bytes_, pending_bytes_ >= 2 * capacity_.queue_bytes,
+          std::ranges::any_of(running_, is_long)};
 }
 
 }  // namespace idx::server

@@ -3,50 +3,79 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <set>
 #include <string>
 
-#include "data/open_datasets.hpp"
-#include "schedule/dispatcher.hpp"
+#include "idx/error.hpp"
+#include "serve/shared.hpp"
+#include "wire/parts.hpp"
 #include "work/tasks.pb.h"
 
 namespace idx::server {
 
-/// What answering one call takes, apart from gRPC.
-struct Call {
-  OpenDatasets& datasets;
-  Dispatcher& dispatcher;
-  std::string client;
-  std::function<bool()> abandoned;
+/// One call's way to the workers and to the log, apart from gRPC.
+class Call {
+ public:
+  /// A passive call does not keep an idle server alive.
+  Call(Shared& shared, std::string client, std::function<bool()> abandoned, bool is_passive);
+
+  Shared& shared() { return shared_; }
+
+  /// A request begins, and ends with a line in the log. A view stream has many.
+  void begin(const std::string& kind, const std::string& dataset = {}, const std::string& detail = {});
+  void end(const std::optional<Error>& failure = {});
+  void note_sent(std::uint64_t bytes);
+
+  /// Replaces the job. Unlike the others, any thread may call this.
+  void start(Job job) { flow_.start(std::move(job)); }
+
+  /// Waits for the job's next result, which may be a worker's error. Gives nothing after the last.
+  std::optional<work::Result> next_result();
+  /// Likewise, but throws a worker's error.
+  std::optional<work::Result> next();
+
+  /// Does one task on the datasets as they are now.
+  work::Result ask(const work::Request& request, Lane lane = Lane::prompt);
+
+  /// Throws ErrorCode::busy if the server cannot take on more queued work.
+  void check_queue();
+
+ private:
+  struct Record {
+    std::string request;
+    std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+    std::uint64_t bytes = 0;
+    std::uint64_t tasks = 0;
+    std::set<int> ranks{};
+  };
+
+  Shared& shared_;
+  std::string client_;
+  std::function<bool()> abandoned_;
+  bool is_passive_;
+  Flow flow_;
+  std::optional<Record> record_;
 };
+
+/// The job of Call::ask.
+Job asking(const work::Request& request, Lane lane = Lane::prompt);
+
+/// "FIELD, step N", for the log.
+std::string field_and_step(const std::string& field, std::int64_t step);
 
 /// Sends one response of a stream. Throws ErrorCode::cancelled if the client has gone.
 template <class Response>
 using Respond = std::function<void(const Response&)>;
 
-/// Unpacks one request's results as they come from the workers, and logs a line about them at the end.
-class Results {
- public:
-  Results(const Call& call, const std::string& kind, const std::string& dataset);
-  ~Results();
-
-  work::Result unpack(const std::string& bytes);
-
- private:
-  std::string request_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  std::uint64_t count_ = 0;
-  std::uint64_t bytes_ = 0;
-  std::set<int> ranks_;
-};
-
-void log_failure(const Call& call, const Error& error);
-
-void answer_read(const Call& call, const v1::ReadRequest& message, const Respond<v1::ReadResponse>& respond);
-void answer_find(const Call& call, const v1::FindRequest& message, const Respond<v1::FindResponse>& respond);
-
-/// `receive` waits for a request, and gives false when no more can come.
-void answer_views(const Call& call, const std::function<bool(v1::ViewRequest&)>& receive,
-                  const Respond<v1::ViewResponse>& respond);
+template <class Response>
+void respond_in_parts(const Response& whole, const Respond<Response>& respond) {
+  if (whole.ByteSizeLong() <= wire::part_bytes) return respond(whole);
+  for (const std::string& bytes : wire::cut_into_parts(whole.SerializeAsString(), *Response::descriptor())) {
+    Response part;
+    if (!part.ParseFromString(bytes)) throw Error(ErrorCode::internal, "an answer cannot be cut into parts");
+    respond(part);
+  }
+}
 
 }  // namespace idx::server

@@ -1,140 +1,169 @@
 #include "serve/listener.hpp"
 
-#include <grpcpp/security/server_credentials.h>
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/server_builder.h>
 
+#include "access/credentials.hpp"
+#include "access/token.hpp"
+#include "host/machine.hpp"
 #include "idx/v1/idx.grpc.pb.h"
 #include "limits.hpp"
-#include "serve/call.hpp"
-#include "serve/token.hpp"
-#include "wire/messages.hpp"
+#include "serve/answers.hpp"
 #include "wire/rpc.hpp"
-#include "wire/text.hpp"
 
 namespace idx::server {
 namespace {
 
 using grpc::ServerContext;
+using grpc::ServerWriter;
 using grpc::Status;
 
-auto respond_to(auto* stream) {
-  return [stream](const auto& response) {
-    if (!stream->Write(response)) throw Error(ErrorCode::cancelled, "the client has gone");
-  };
+std::optional<Identity> identity_for(const Endpoint& endpoint) {
+  if (!endpoint.uses_tls()) return std::nullopt;
+  if (endpoint.certificate_file.empty()) return self_signed_identity();
+  return site_identity(endpoint.certificate_file, endpoint.key_file);
 }
+
+enum class Role : std::uint8_t {
+  query,
+  watch,    ///< Does not keep an idle server alive.
+  monitor,  ///< Nor does it count against the limits, since it is needed most when they are reached.
+};
 
 class Service final : public v1::Query::Service {
  public:
-  Service(OpenDatasets& datasets, Dispatcher& dispatcher, const std::string& token)
-      : datasets_(datasets), dispatcher_(dispatcher), authorization_(wire::authorization_for(token)) {}
+  explicit Service(Shared& shared) : shared_(shared) {}
 
-  Status ListDatasets(ServerContext* context, const v1::ListDatasetsRequest* /*request*/,
-                      grpc::ServerWriter<v1::ListDatasetsResponse>* stream) override {
-    return answer(context, [&](const Call& call) {
-      v1::ListDatasetsResponse response;
-      for (const std::string& name : call.datasets.root().list()) {
-        // The protocol cannot spell any other name.
-        if (wire::as_utf8(name) == name) response.add_datasets()->set_name(name);
-      }
-      stream->Write(response);
-    });
+  Status ListDatasets(ServerContext* context, const v1::ListDatasetsRequest* request,
+                      ServerWriter<v1::ListDatasetsResponse>* stream) override {
+    return serve_stream<v1::ListDatasetsResponse>(*context, *request, *stream);
   }
 
   Status Describe(ServerContext* context, const v1::DescribeRequest* request,
-                  grpc::ServerWriter<v1::Description>* stream) override {
-    return answer(context, [&](const Call& call) {
-      stream->Write(wire::to_wire(call.datasets.get(request->dataset())->describe()));
-    });
+                  ServerWriter<v1::Description>* stream) override {
+    return serve_stream<v1::Description>(*context, *request, *stream);
   }
 
   Status DescribeStep(ServerContext* context, const v1::DescribeStepRequest* request,
-                      grpc::ServerWriter<v1::StepSummary>* stream) override {
-    return answer(context, [&](const Call& call) {
-      stream->Write(
-          wire::to_wire(call.datasets.get(request->dataset())->describe_step(request->step(), request->field())));
-    });
+                      ServerWriter<v1::StepSummary>* stream) override {
+    return serve_stream<v1::StepSummary>(*context, *request, *stream);
   }
 
-  Status Read(ServerContext* context, const v1::ReadRequest* request,
-              grpc::ServerWriter<v1::ReadResponse>* stream) override {
-    return answer(context, [&](const Call& call) { answer_read(call, *request, respond_to(stream)); });
+  Status Read(ServerContext* context, const v1::ReadRequest* request, ServerWriter<v1::ReadResponse>* stream) override {
+    return serve_stream<v1::ReadResponse>(*context, *request, *stream);
   }
 
-  Status Find(ServerContext* context, const v1::FindRequest* request,
-              grpc::ServerWriter<v1::FindResponse>* stream) override {
-    return answer(context, [&](const Call& call) { answer_find(call, *request, respond_to(stream)); });
+  Status Probe(ServerContext* context, const v1::ProbeRequest* request,
+               ServerWriter<v1::ProbeResponse>* stream) override {
+    return serve_stream<v1::ProbeResponse>(*context, *request, *stream);
+  }
+
+  Status GetHistogram(ServerContext* context, const v1::HistogramRequest* request, v1::Histogram* response) override {
+    return serve_one(*context, *request, *response);
+  }
+
+  Status Find(ServerContext* context, const v1::FindRequest* request, ServerWriter<v1::FindResponse>* stream) override {
+    return serve_stream<v1::FindResponse>(*context, *request, *stream);
+  }
+
+  Status Watch(ServerContext* context, const v1::WatchRequest* request,
+               ServerWriter<v1::StepChanges>* stream) override {
+    return serve_stream<v1::StepChanges>(*context, *request, *stream, Role::watch);
   }
 
   Status StreamViews(ServerContext* context,
                      grpc::ServerReaderWriter<v1::ViewResponse, v1::ViewRequest>* stream) override {
-    const auto receive = [stream](v1::ViewRequest& request) { return stream->Read(&request); };
-    return answer(context, [&](const Call& call) { answer_views(call, receive, respond_to(stream)); });
+    const ReceiveView receive = [stream](v1::ViewRequest& request) { return stream->Read(&request); };
+    return serve_stream<v1::ViewResponse>(*context, receive, *stream);
+  }
+
+  Status GetStats(ServerContext* context, const v1::StatsRequest* request, v1::Stats* response) override {
+    return serve_one(*context, *request, *response, Role::monitor);
+  }
+
+  Status Ping(ServerContext* /*context*/, const v1::PingRequest* /*request*/, v1::PingResponse* /*response*/) override {
+    return Status::OK;
   }
 
  private:
-  /// The only way to a Call, so that none skips the token.
-  Status answer(ServerContext* context, const std::function<void(const Call&)>& work) {
-    const Call call{datasets_, dispatcher_, context->peer(), [context] { return context->IsCancelled(); }};
+  template <class Response>
+  Status serve_stream(ServerContext& context, const auto& request, auto& stream, Role role = Role::query) {
+    return serve(context, role, [&](Call& call) {
+      answer(call, request, Respond<Response>([&](const Response& response) {
+               if (!stream.Write(response)) throw Error(ErrorCode::cancelled, "the client has gone");
+               call.note_sent(response.ByteSizeLong());
+             }));
+    });
+  }
+
+  template <class Response>
+  Status serve_one(ServerContext& context, const auto& request, Response& response, Role role = Role::query) {
+    return serve(context, role, [&](Call& call) {
+      answer(call, request, Respond<Response>([&](const Response& whole) { response = whole; }));
+      call.note_sent(response.ByteSizeLong());
+    });
+  }
+
+  Status serve(ServerContext& context, Role role, const std::function<void(Call&)>& work) {
+    Call call(shared_, context.peer(), [&context] { return context.IsCancelled(); }, role != Role::query);
     try {
-      check_token(*context);
+      std::optional<Clients::Admission> admission;
+      call.begin("call");  // Until the request names itself.
+      if (role != Role::monitor) admission.emplace(shared_.clients, context.peer());
       work(call);
+      call.end();
       return Status::OK;
     } catch (...) {
       const Error error = current_error();
-      log_failure(call, error);
-      context->AddTrailingMetadata(wire::error_code_key, std::to_string(static_cast<int>(error.code())));
+      call.end(error);
+      context.AddTrailingMetadata(wire::error_code_key, std::to_string(static_cast<int>(error.code())));
       return wire::status_of(error);
     }
   }
 
-  void check_token(const ServerContext& context) const {
-    const auto given = context.client_metadata().find(wire::authorization_key);
-    if (given == context.client_metadata().end() ||
-        !same_secret(authorization_, {given->second.data(), given->second.size()})) {
-      throw Error(ErrorCode::unauthenticated,
-                  "the token is missing or wrong; send the connection file's as 'authorization: Bearer TOKEN'");
-    }
-  }
-
-  OpenDatasets& datasets_;
-  Dispatcher& dispatcher_;
-  std::string authorization_;
+  Shared& shared_;
 };
 
 }  // namespace
 
 struct Listener::Running {
-  Running(OpenDatasets& datasets, Dispatcher& dispatcher, const std::string& token)
-      : service(datasets, dispatcher, token) {}
+  explicit Running(Shared& shared) : service(shared) {}
 
   Service service;
   std::unique_ptr<grpc::Server> server;
 };
 
-Listener::Listener(const wire::Address& address, OpenDatasets& datasets, Dispatcher& dispatcher)
-    : dispatcher_(dispatcher), info_{address, new_token()} {
-  if (!address.is_loopback()) {
-    throw Error(ErrorCode::unsupported, "cannot listen on " + address.text() +
-                                            ": any address but loopback needs TLS, which this release lacks; listen "
-                                            "on 127.0.0.1 and connect through ssh -L");
+Listener::Listener(const Endpoint& endpoint, Shared& shared)
+    : dispatcher_(shared.dispatcher), running_(std::make_unique<Running>(shared)) {
+  info_.host = host_name();
+  info_.address.host = endpoint.announced_host(info_.host);
+  info_.token = new_token();
+  const std::optional<Identity> identity = identity_for(endpoint);
+  if (identity) {
+    info_.certificate = identity->trusted;
+    info_.server_name = identity->name;
   }
   wire::silence_grpc();
-  running_ = std::make_unique<Running>(datasets, dispatcher, info_.token);
-  int port = 0;
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   builder.RegisterService(&running_->service);
-  builder.AddListeningPort(address.text(), grpc::InsecureServerCredentials(), &port);
+  int port = 0;
+  builder.AddListeningPort(endpoint.address.text(), credentials_for(info_.token, identity), &port);
   // Otherwise a second server would quietly get half of this one's clients.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  // Clients ping every few seconds to notice a lost server. Ours free the flows of clients that are lost.
+  // Clients ping every few seconds to notice a lost server. Ours free the calls of clients that are lost.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 300'000);
   builder.SetMaxReceiveMessageSize(limits::request_bytes);
   running_->server = builder.BuildAndStart();
   if (!running_->server) {
-    throw Error(ErrorCode::io, "cannot listen on " + address.text() +
-                                   ": the port is in use or not allowed; choose another, or 0 for a free one");
+    throw Error(ErrorCode::io, "cannot listen on " + endpoint.address.text() +
+                                   ": the port is in use or not allowed, or the host is not this machine; choose "
+                                   "another, or port 0 for a free one");
   }
+  running_->server->GetHealthCheckService()->SetServingStatus(v1::Query::service_full_name(), true);
   info_.address.port = static_cast<std::uint16_t>(port);
 }
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "data/open_datasets.hpp"
-#include "schedule/dispatcher.hpp"
+#include "access/endpoint.hpp"
+#include "serve/shared.hpp"
 #include "wire/connection_file.hpp"
 
 namespace idx::server {
@@ -11,12 +11,12 @@ namespace idx::server {
 /// Answers gRPC calls, on threads of its own, for as long as it lives.
 class Listener {
  public:
-  /// Throws if the address is not loopback, or is taken.
-  Listener(const wire::Address& address, OpenDatasets& datasets, Dispatcher& dispatcher);
+  /// Throws if the address cannot be had, or the certificate cannot be used.
+  Listener(const Endpoint& endpoint, Shared& shared);
   /// Stops the dispatcher, and ends the calls that are open.
   ~Listener();
 
-  /// The port that it got, and its new token.
+  /// The port that it got, its new token, and its certificate.
   const wire::ConnectionInfo& info() const { return info_; }
 
  private:

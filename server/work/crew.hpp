@@ -24,15 +24,15 @@ class Crew {
   virtual void dismiss() = 0;
 };
 
-/// Room for each thread to have two pieces of a read under way, within bounds.
-Capacity capacity_of(int workers, int threads);
+/// For a capacity of one worker.
+std::unique_ptr<Crew> crew_of_threads(const Capacity& capacity, Execute execute);
 
-std::unique_ptr<Crew> crew_of_threads(OpenDatasets& datasets, int threads);
+/// The other ranks of MPI_COMM_WORLD: worker i is rank i + 1.
+std::unique_ptr<Crew> crew_of_ranks(const Capacity& capacity);
 
-/// The other ranks of MPI_COMM_WORLD, each with this many threads.
-std::unique_ptr<Crew> crew_of_ranks(int ranks, int threads);
-
-/// What those ranks do, on their main threads, until rank 0 dismisses them.
-void serve_rank_0(OpenDatasets& datasets, int rank, int threads, const StopRequested& stop_requested);
+/// What those ranks do, on their main threads, until rank 0 dismisses them. `interrupt` makes the tasks that still
+/// run then end soon.
+void serve_rank_0(int threads, Execute execute, const StopRequested& stop_requested,
+                  const std::function<void()>& interrupt);
 
 }  // namespace idx::server

@@ -10,9 +10,10 @@
 #include <cstring>
 #include <list>
 #include <thread>
+#include <utility>
 
-#include "limits.hpp"
 #include "work/crew.hpp"
+#include "work/queue.hpp"
 
 namespace idx::server {
 namespace {
@@ -37,18 +38,20 @@ struct Message {
   Parcel parcel{};
 };
 
-/// The ticket goes last, so that taking it off moves nothing.
+/// The ticket and the lane go last, so that taking them off moves nothing.
 std::string pack(Parcel parcel) {
   parcel.bytes.append(reinterpret_cast<const char*>(&parcel.ticket), sizeof parcel.ticket);
+  parcel.bytes.push_back(static_cast<char>(parcel.lane));
   return std::move(parcel.bytes);
 }
 
 Parcel unpack(std::string bytes) {
-  std::uint64_t ticket = 0;
-  const std::size_t size = bytes.size() - sizeof ticket;
-  std::memcpy(&ticket, &bytes[size], sizeof ticket);
+  Parcel parcel{.lane = static_cast<Lane>(bytes.back())};
+  const std::size_t size = bytes.size() - 1 - sizeof parcel.ticket;
+  std::memcpy(&parcel.ticket, &bytes[size], sizeof parcel.ticket);
   bytes.resize(size);
-  return {ticket, std::move(bytes)};
+  parcel.bytes = std::move(bytes);
+  return parcel;
 }
 
 bool has_finished(MPI_Request& request) {
@@ -85,10 +88,8 @@ void send_to_rank_0(Tag tag, Parcel parcel = {}) {
 
 class CrewOfRanks final : public Crew {
  public:
-  CrewOfRanks(int ranks, int threads)
-      : ranks_(ranks), dispatcher_(capacity_of(ranks - 1, threads), limits::flows, [this](Assignment task) {
-          unsent_.push(std::move(task));
-        }) {}
+  explicit CrewOfRanks(const Capacity& capacity)
+      : dispatcher_(capacity, [this](Assignment task) { unsent_.push(std::move(task)); }) {}
 
   Dispatcher& dispatcher() override { return dispatcher_; }
 
@@ -98,8 +99,8 @@ class CrewOfRanks final : public Crew {
 
   void dismiss() override {
     while (unsent_.pop({})) continue;
-    for (int rank = 1; rank < ranks_; ++rank) start_send(rank, Tag::dismissed, {});
-    while (dismissed_ < ranks_ - 1 || !sends_.empty()) exchange();
+    for (int rank = 1; rank <= dispatcher_.workers(); ++rank) start_send(rank, Tag::dismissed, {});
+    while (dismissed_ < dispatcher_.workers() || !sends_.empty()) exchange();
   }
 
  private:
@@ -110,13 +111,13 @@ class CrewOfRanks final : public Crew {
 
   void exchange() {
     std::optional<Assignment> task = unsent_.pop(backoff_.next(was_busy_));
-    if (task) start_send(task->worker + 1, Tag::parcel, {task->ticket, std::move(task->request)});
+    if (task) start_send(task->worker + 1, Tag::parcel, std::move(task->parcel));
     sends_.remove_if([](Send& send) { return has_finished(send.request); });
     std::optional<Message> message = try_receive();
     was_busy_ = task || message;
     if (!message) return;
     switch (message->tag) {
-      case Tag::parcel: dispatcher_.finish(message->parcel.ticket, std::move(message->parcel.bytes)); break;
+      case Tag::parcel: dispatcher_.finish(std::move(message->parcel)); break;
       case Tag::stop_requested: worker_wants_stop_ = true; break;
       case Tag::dismissed: ++dismissed_; break;
     }
@@ -128,7 +129,6 @@ class CrewOfRanks final : public Crew {
               MPI_COMM_WORLD, &send.request);
   }
 
-  int ranks_;
   Queue<Assignment> unsent_;
   Dispatcher dispatcher_;
   std::list<Send> sends_;
@@ -140,11 +140,12 @@ class CrewOfRanks final : public Crew {
 
 }  // namespace
 
-std::unique_ptr<Crew> crew_of_ranks(int ranks, int threads) { return std::make_unique<CrewOfRanks>(ranks, threads); }
+std::unique_ptr<Crew> crew_of_ranks(const Capacity& capacity) { return std::make_unique<CrewOfRanks>(capacity); }
 
-void serve_rank_0(OpenDatasets& datasets, int rank, int threads, const StopRequested& stop_requested) {
+void serve_rank_0(int threads, Execute execute, const StopRequested& stop_requested,
+                  const std::function<void()>& interrupt) {
   Queue<Parcel> results;
-  Worker worker(datasets, rank, threads, [&](Parcel result) { results.push(std::move(result)); });
+  Worker worker(threads, std::move(execute), [&](Parcel result) { results.push(std::move(result)); });
   Backoff backoff;
   bool was_busy = false;
   bool has_asked_to_stop = false;
@@ -157,6 +158,7 @@ void serve_rank_0(OpenDatasets& datasets, int rank, int threads, const StopReque
     if (result) send_to_rank_0(Tag::parcel, std::move(*result));
     if (stop_requested() && !std::exchange(has_asked_to_stop, true)) send_to_rank_0(Tag::stop_requested);
   }
+  interrupt();
   send_to_rank_0(Tag::dismissed);
 }
 

@@ -1,7 +1,6 @@
-#include <algorithm>
 #include <chrono>
+#include <utility>
 
-#include "limits.hpp"
 #include "work/crew.hpp"
 
 namespace idx::server {
@@ -9,11 +8,10 @@ namespace {
 
 class CrewOfThreads final : public Crew {
  public:
-  CrewOfThreads(OpenDatasets& datasets, int threads)
-      : dispatcher_(capacity_of(1, threads), limits::flows,
-                    [this](Assignment task) { worker_.submit({task.ticket, std::move(task.request)}); }),
-        worker_(datasets, 0, threads,
-                [this](Parcel result) { dispatcher_.finish(result.ticket, std::move(result.bytes)); }) {}
+  CrewOfThreads(const Capacity& capacity, Execute execute)
+      : dispatcher_(capacity, [this](Assignment task) { worker_.submit(std::move(task.parcel)); }),
+        worker_(capacity.threads.front(), std::move(execute),
+                [this](Parcel result) { dispatcher_.finish(std::move(result)); }) {}
 
   Dispatcher& dispatcher() override { return dispatcher_; }
 
@@ -30,14 +28,8 @@ class CrewOfThreads final : public Crew {
 
 }  // namespace
 
-Capacity capacity_of(int workers, int threads) {
-  const std::int64_t pieces = std::clamp<std::int64_t>(std::int64_t{2} * workers * threads, 4, 32);
-  return {
-      .workers = workers, .threads = threads, .ahead_bytes = static_cast<std::uint64_t>(pieces * limits::piece_bytes)};
-}
-
-std::unique_ptr<Crew> crew_of_threads(OpenDatasets& datasets, int threads) {
-  return std::make_unique<CrewOfThreads>(datasets, threads);
+std::unique_ptr<Crew> crew_of_threads(const Capacity& capacity, Execute execute) {
+  return std::make_unique<CrewOfThreads>(capacity, std::move(execute));
 }
 
 }  // namespace idx::server

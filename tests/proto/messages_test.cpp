@@ -1,11 +1,14 @@
 #include "wire/messages.hpp"
 
 #include <QTest>
+#include <cmath>
+#include <cstring>
 #include <random>
 
 #include "idx/communicator.hpp"
 #include "support/checks.hpp"
 #include "wire/address.hpp"
+#include "wire/parts.hpp"
 #include "wire/samples.hpp"
 
 using namespace idx;
@@ -38,7 +41,44 @@ Description description() {
           .bits_per_block = 2,
           .blocks_per_file = 9,
           .format_version = 1,
-          .openvisus_obstacle = "some"};
+          .openvisus_obstacle = "some",
+          .refinement_ratios = {{2, 4, 1}},
+          .rate = 6.5};
+}
+
+template <class T>
+Brick brick_of(const Index3& count, int components, const auto& formula) {
+  Brick brick{.samples = {.count = count}};
+  brick.data.resize(brick.samples.volume() * components * sizeof(T));
+  for (std::int64_t i = 0; i < brick.samples.volume() * components; ++i) {
+    const std::int64_t sample = i / components;
+    const std::int64_t place = sample % count[0] + sample / count[0] % count[1] + sample / count[0] / count[1];
+    const T value = formula(static_cast<double>(place + 9 * (i % components)), i);
+    std::memcpy(&brick.data[i * sizeof(T)], &value, sizeof(T));
+  }
+  return brick;
+}
+
+/// The bytes on the wire, as a fraction of the exact encoding's. Throws if a value is off by more than the brick says,
+/// or the brick says more than the tolerance.
+template <class T>
+double shrinkage(const Index3& count, int components, double tolerance, const auto& formula) {
+  const Field field{"f", scalar_type_of<T>(), components};
+  const Brick brick = brick_of<T>(count, components, formula);
+  const v1::Brick message = sent(to_wire(brick, field, shuffled_zstd(), tolerance));
+  const Brick got = from_wire(message, field);
+  if (!(got.error <= tolerance)) throw std::runtime_error("the stated error passes the tolerance");
+  for (std::size_t at = 0; at < brick.data.size(); at += sizeof(T)) {
+    if (std::memcmp(&brick.data[at], &got.data[at], sizeof(T)) == 0) continue;
+    T before;
+    T after;
+    std::memcpy(&before, &brick.data[at], sizeof(T));
+    std::memcpy(&after, &got.data[at], sizeof(T));
+    const auto difference = static_cast<double>(before > after ? before - after : after - before);
+    if (!(difference <= got.error)) throw std::runtime_error("a value is off by " + std::to_string(difference));
+  }
+  return static_cast<double>(message.data().ByteSizeLong()) /
+         static_cast<double>(to_wire(brick, field, shuffled_zstd()).data().ByteSizeLong());
 }
 
 }  // namespace
@@ -53,6 +93,14 @@ class MessagesTest : public QObject {
     for (const View& view : {View{}, View{"f", 3, camera, 10, 20, AxisSlice{0, 0}, 2.5, 0, Range{-1, 1}, 0}}) {
       QVERIFY(from_wire(sent(to_wire(view))) == view);
     }
+    const View oblique{.plane = Plane{{1, 2, 3}, {4, 5, 6}}, .crop = Box{{1, 1, 1}, {2, 3, 4}}, .tolerance = 0.5};
+    QVERIFY(from_wire(sent(to_wire(oblique))) == oblique);
+    const ViewPlan plan{7, {{{.count = {2, 2, 2}}, {{}, {2, 2, 2}}, 3, -1, true}}, true};
+    QVERIFY(from_wire(sent(to_wire(plan, {"f"}, shuffled_zstd()))) == plan);
+    const StepSummary summary{.fields = {{.name = "a"}, {"b", {}, {}, true, 0.1, {1, 0.5}, {{{{}, {1, 2, 3}}, 4}}}}};
+    QVERIFY(from_wire(sent(to_wire(summary))) == summary);
+    const StepChanges changes{{{1, 0.5, 2}}, {{3, {}, 4}}, {-5, 6}};
+    QVERIFY(from_wire(sent(to_wire(changes))) == changes);
     const FindResult found{{{1, {1, 2, 3}, 0.0}, {2, {}, std::int64_t{INT64_MIN}}, {3, {}, std::uint64_t{UINT64_MAX}}}};
     QVERIFY(from_wire(sent(to_wire(found))).matches == found.matches);
   }
@@ -94,6 +142,79 @@ class MessagesTest : public QObject {
         IDX_VERIFY_ERROR(invalid_argument, "expected", decode(message, type, decoded));
       }
     }
+  }
+
+  void display_bricks_keep_their_bound_and_shrink() {
+    std::mt19937 random(4);
+    const auto wave = [&](double x, std::int64_t) { return std::sin(0.1 * x) + 1e-4 * (random() % 1000) / 1000; };
+    for (const Index3& count : {Index3{33, 33, 33}, {129, 1, 129}, {1, 1, 999}}) {
+      QCOMPARE_LT(shrinkage<float>(count, 1, 0.004, wave), 0.5);
+      QCOMPARE_LT(shrinkage<double>(count, 3, 0.004, wave), 0.25);
+    }
+    const Index3 cube{33, 33, 33};
+    QCOMPARE_LT(shrinkage<double>(cube, 1, 1e-13, [&](double x, auto i) { return 1 + 1e-10 * wave(x, i); }), 0.7);
+    QCOMPARE_LT(shrinkage<std::int16_t>(cube, 1, 100, [&](double x, auto i) { return 32000 * wave(x, i); }), 1);
+    const std::array specials{NAN, -NAN, INFINITY, -INFINITY};
+    const auto holes = [&](double x, std::int64_t i) { return i % 97 == 0 || x < 9 ? specials[i % 4] : wave(x, i); };
+    QCOMPARE_LT(shrinkage<float>(cube, 1, 0.004, holes), 0.5);
+  }
+
+  void display_bricks_are_exact_where_zfp_cannot_help() {
+    std::mt19937_64 random(5);
+    const Index3 count{9, 10, 11};
+    const auto bits = [&]<class T>(T) {
+      return [&](double, std::int64_t) {
+        const std::uint64_t word = random();
+        T value;
+        std::memcpy(&value, &word, sizeof value);
+        return value;
+      };
+    };
+    for (const double tolerance : {5e-324, 1e-300, 0.4, 3.0, 1e18, 1e300, 1.7e308}) {
+      QCOMPARE_LE(shrinkage<float>(count, 2, tolerance, bits(float{})), 1);
+      QCOMPARE_LE(shrinkage<double>(count, 1, tolerance, bits(double{})), 1);
+      QCOMPARE_LE(shrinkage<std::uint64_t>(count, 1, tolerance, bits(std::uint64_t{})), 1);
+      QCOMPARE_LE(shrinkage<std::int8_t>(count, 1, tolerance, bits(std::int8_t{})), 1);
+      QCOMPARE_LE(shrinkage<std::int64_t>(count, 1, tolerance, [](double, auto i) { return INT64_MAX - i * i; }), 1);
+      QCOMPARE_LE(shrinkage<double>(count, 1, tolerance, [](double x, auto) { return 1e-320 * x; }), 1);
+      QCOMPARE_LE(shrinkage<float>(count, 1, tolerance, [](double x, auto i) { return i == 7 ? 1e38 : x; }), 1);
+      QCOMPARE(shrinkage<float>(count, 1, tolerance, [](double, auto) { return NAN; }), 1);
+      QCOMPARE(shrinkage<float>({1, 1, 1}, 3, tolerance, [](double x, auto) { return x; }), 1);
+    }
+  }
+
+  void a_spoilt_zfp_stream_is_refused_or_harmless() {
+    const Brick brick = brick_of<float>({9, 9, 9}, 1, [](double x, auto i) { return std::sin(x / 9 + 1e-5 * i); });
+    const v1::Brick sound = to_wire(brick, {"f"}, {}, 0.01);
+    QVERIFY(sound.data().has_zfp());
+    for (std::size_t bit = 0; bit < 8 * sound.data().zfp().components(0).stream().size(); ++bit) {
+      v1::Brick message = sound;
+      char& byte = (*message.mutable_data()->mutable_zfp()->mutable_components(0)->mutable_stream())[bit / 8];
+      byte = static_cast<char>(byte ^ 1 << bit % 8);
+      const auto error = test::error_of([&] { from_wire(message, {"f"}); });
+      constexpr std::size_t magic_and_shape = 32 + 52;
+      QVERIFY(error ? error->code() == ErrorCode::invalid_argument : bit >= magic_and_shape);
+    }
+  }
+
+  void parts_are_bounded_and_merge_to_the_whole() {
+    Description large = description();
+    for (int i = 5; i < 500; ++i) large.steps.push_back({i, 0.1 * i, 1U + i});
+    for (int i = 0; i < 500; ++i) large.geometry.coordinates[1].push_back(i);
+    StepChanges changes;
+    for (int i = 0; i < 500; ++i) changes.dropped.push_back(std::int64_t{i} * i * i * i - 9);
+    const auto check = []<class Message>(const Message& whole) {
+      const auto parts = cut_into_parts(whole.SerializeAsString(), *Message::descriptor(), 200);
+      Message merged;
+      for (const std::string& bytes : parts) {
+        Message part;
+        QVERIFY(bytes.size() < 220 && part.ParseFromString(bytes));
+        merged.MergeFrom(part);
+      }
+      QCOMPARE(merged.SerializeAsString(), whole.SerializeAsString());
+    };
+    check(to_wire(large));
+    check(to_wire(changes));
   }
 
   void nonsense_is_refused() {

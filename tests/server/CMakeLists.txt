@@ -1,8 +1,10 @@
 idx_add_test(scheduler LIBRARIES idx_server_core)
-idx_add_test(server_data LIBRARIES idx_server_core)
+idx_add_test(server_data LIBRARIES idx_server_core idx_wire)
 idx_add_test(server_answers LIBRARIES idx::client)
 add_dependencies(server_answers_test idx-server)
 idx_add_pytest(server_commands)
+idx_add_pytest(server_protocol)
+idx_add_pytest(server_sharing)
 
 file(GLOB topics CONFIGURE_DEPENDS *.cmake)
 foreach(topic ${topics})

@@ -1,5 +1,4 @@
-// A client of a real server gets what the local Dataset gives, on 1 rank and on 3.
-#include <QRegularExpression>
+// A client of a real server gets what the local Dataset gives, on 1, 2 and 5 ranks.
 #include <QTest>
 #include <filesystem>
 #include <fstream>
@@ -84,7 +83,8 @@ class AnswersTest : public QObject {
   void initTestCase_data() {
     QTest::addColumn<int>("ranks");
     QTest::newRow("1 rank") << 1;
-    QTest::newRow("3 ranks") << 3;
+    QTest::newRow("2 ranks") << 2;
+    QTest::newRow("5 ranks") << 5;
   }
 
   void initTestCase() {
@@ -113,6 +113,8 @@ class AnswersTest : public QObject {
         {"mixed.idx", {"wind", 5, lattice_in({{1, 0, 2}, {37, 29, 21}}, {2, 1, 4})}},
         {"mixed.idx", {"count", 9, lattice_in({{}, {37, 30, 21}})}},
         {"mixed.idx", {"count", 0, lattice_in({{}, {37, 30, 21}}), OnMissing::fill}},
+        {"mixed.idx", {"mag(wind) * wind[1]", 9, lattice_in({{}, {37, 30, 21}})}},
+        {"large.idx", {"f^2", 0, lattice_in({{}, {200, 150, 100}})}},
         {"spoilt.idx", {"f", 0, lattice_in({{}, {256, 128, 128}}), OnMissing::error, OnDamage::fill}}};
     for (const auto& [name, request] : cases) {
       Dataset local(root_ / name);
@@ -131,6 +133,7 @@ class AnswersTest : public QObject {
         {"wind", FindKind::max},
         {.field = "wind", .kind = FindKind::min, .component = 2},
         {"count", FindKind::max},
+        {"wind[0] - wind[2]", FindKind::min},
         {"höhe", FindKind::nan},
         {"höhe", FindKind::below, -60, 9},
         {.field = "höhe", .kind = FindKind::above, .limit = 20'000},
@@ -148,6 +151,47 @@ class AnswersTest : public QObject {
     }
   }
 
+  void probes_are_equal() {
+    Dataset local(root_ / "mixed.idx");
+    const std::vector<Index3> line = samples_along(local.describe(), {0, 2, 3}, {40, 17, 45});
+    for (const ProbeRequest& request : std::vector<ProbeRequest>{{"wind", {5}, {{3, 2, 1}}},
+                                                                 {"count", {}, {{36, 29, 20}}},
+                                                                 {"count", {}, line},
+                                                                 {"wind[0]^2", {9, 0, 9}, line},
+                                                                 {"wind", {0}, std::vector(50'000, line[3])}}) {
+      QVERIFY(remote("mixed.idx")->probe(request) == local.probe(request));
+    }
+  }
+
+  void histograms_are_equal() {
+    for (const auto& [name, request] : std::vector<std::pair<std::string, HistogramRequest>>{
+             {"large.idx", {.field = "f", .most_samples = 0}},
+             {"large.idx", {.field = "abs(f)", .logarithmic = true, .box = Box{{3, 5, 7}, {190, 140, 99}}}},
+             {"mixed.idx", {.field = "wind", .step = 5, .component = 1, .bins = 65536, .range = Range{-5, 50}}},
+             {"spoilt.idx", {.field = "f", .most_samples = 0}}}) {
+      QVERIFY(remote(name)->histogram(request) == Dataset(root_ / name).histogram(request));
+    }
+  }
+
+  void an_oblique_cropped_view_keeps_its_tolerance() {
+    Dataset local(root_ / "large.idx");
+    View view = whole_view(local.describe(), "f");
+    view.plane = Plane{{100, 70, 70}, {1, 2, 3}};
+    view.crop = Box{{10, 10, 10}, {120, 150, 140}};
+    view.tolerance = 0.25;
+    const auto [plan, bricks] = collect(*remote("large.idx")->open_view_stream(), view);
+    QVERIFY(plan == local.plan(view) && bricks.size() == plan.bricks.size());
+    const Field field{"f"};
+    for (const Brick& brick : bricks) {
+      const Bytes exact = evaluate(field, brick.samples, waves);
+      double error = 0;
+      for (std::size_t at = 0; at < exact.size(); at += 4) {
+        error = std::max(error, std::abs(value_of(field, &exact[at]) - value_of(field, &brick.data[at])));
+      }
+      QVERIFY(error > 0 && error <= brick.error && brick.error <= view.tolerance);
+    }
+  }
+
   void errors_are_equal() {
     Dataset local(root_ / "mixed.idx");
     const auto source = remote("mixed.idx");
@@ -162,6 +206,10 @@ class AnswersTest : public QObject {
         [&](Source& s) { s.read({"count", 9, {{}, {0, 1, 1}, {1, 1, 1}}}, eight); },
         [&](Source& s) { s.find({.field = "wind", .limit = -1}); },
         [&](Source& s) { s.describe_step(2, ""); },
+        [&](Source& s) { s.describe_step(0, "wind +"); },
+        [&](Source& s) { s.probe({"wind", {}, std::vector<Index3>(40, {37, 0, 0})}); },
+        [&](Source& s) { s.probe({"wind", std::vector<std::int64_t>(2000, 5), std::vector<Index3>(2000)}); },
+        [&](Source& s) { s.histogram({.field = "wind", .bins = 0}); },
         [&](Source& s) { collect(*s.open_view_stream(), {.field = "wind", .width = 1 << 20}); },
         [&](Source& s) { collect(*s.open_view_stream(), {.field = "wind", .camera = {.position = {NAN, 0, 0}}}); }};
     for (const auto& mistake : mistakes) {
@@ -173,7 +221,8 @@ class AnswersTest : public QObject {
   }
 
   void bricks_are_equal_and_follow_their_parents() {
-    for (const auto& [name, field] : {std::pair{"large.idx", "f"}, {"mixed.idx", "wind"}, {"spoilt.idx", "f"}}) {
+    for (const auto& [name, field] :
+         {std::pair{"large.idx", "f"}, {"mixed.idx", "wind"}, {"mixed.idx", "2*wind[1]"}, {"spoilt.idx", "f"}}) {
       Dataset local(root_ / name);
       for (const auto& slice : {std::optional<AxisSlice>(), std::optional(AxisSlice{1, 13})}) {
         const View view = whole_view(local.describe(), field, slice);
@@ -183,6 +232,7 @@ class AnswersTest : public QObject {
         for (const Brick& brick : bricks) {
           const Brick expected = local.read_brick(field, 0, plan.generation, brick.samples);
           QVERIFY(brick.data == expected.data && brick.state == expected.state);
+          QVERIFY(brick.sample_states == expected.sample_states && brick.error == 0);
           const int parent = std::ranges::find(plan.bricks, brick.samples, &PlannedBrick::samples)->parent;
           QVERIFY(parent < 0 || seen.contains(plan.bricks[parent].samples));
           seen.insert(brick.samples);
@@ -267,19 +317,6 @@ class AnswersTest : public QObject {
         held.bricks.push_back(brick.samples);
       }
     }
-  }
-
-  void the_other_ranks_do_the_work() {
-    QFETCH_GLOBAL(int, ranks);
-    const std::size_t before = server().log().size();
-    const auto source = remote("large.idx");
-    collect(*source->open_view_stream(), whole_view(source->describe(), "f"));
-    read_from(*source, {"f", 0, lattice_in(source->describe().box)});
-    const auto logged = [&](const QString& kind) {
-      const QRegularExpression line(kind + " large.idx: .* ranks " + (ranks == 1 ? "0" : "1,2") + "\n");
-      return QString::fromStdString(server().log().substr(before)).contains(line);
-    };
-    QTRY_VERIFY2(logged("view") && logged("read"), server().log().substr(before).c_str());
   }
 
   void a_server_that_stops_ends_its_streams() {

@@ -2,11 +2,15 @@
 
 #include <QTemporaryDir>
 #include <QTest>
+#include <atomic>
 #include <fstream>
 #include <random>
+#include <thread>
 
+#include "access/endpoint.hpp"
 #include "data/open_datasets.hpp"
 #include "data/tiling.hpp"
+#include "host/allowance.hpp"
 #include "support/checks.hpp"
 #include "support/datasets.hpp"
 
@@ -57,6 +61,108 @@ class DataTest : public QObject {
       IDX_VERIFY_ERROR(io, "outside the server's root", storage->status(path));
       IDX_VERIFY_ERROR(io, "outside the server's root", storage->list(path));
     }
+  }
+
+  void further_roots_are_served_and_listed() {
+    const Root root(root_, {top_ / "root-sibling"});
+    QCOMPARE(root.list(),
+             (std::vector<std::string>{"a.idx", "deep/er/b.idx", "door/secret.idx", "inside.idx", "outside.idx"}));
+    QCOMPARE(root.storage()->open(root_ / "door/secret.idx", FileMode::read)->size(), 5U);
+    IDX_VERIFY_ERROR(io, "outside the server's root", root.storage()->list(root_ / "door/.."));
+  }
+
+  // It goes on until it has met both sides of the swap often, so that it has also met the moments in between.
+  void a_directory_that_becomes_a_link_never_leads_outside() {
+    const QTemporaryDir folder;
+    const fs::path top = fs::canonical(folder.path().toStdString());
+    for (const char* name : {"root/directory", "outside"}) fs::create_directories(top / name);
+    std::ofstream(top / "root/directory/file") << "1";
+    std::ofstream(top / "outside/file") << "22";
+    fs::create_directory_symlink("../outside", top / "root/link");
+    std::atomic<bool> done = false;
+    std::thread swapper([&] {
+      for (int i = 0; !done; ++i) {
+        const fs::path which = top / "root" / (i % 2 == 0 ? "directory" : "link");
+        fs::rename(which, top / "root/way");
+        fs::rename(top / "root/way", which);
+      }
+    });
+    const auto storage = Root(top / "root").storage();
+    std::map<std::uint64_t, int> sizes;
+    for (int refused = 0; sizes[1] < 500 || refused < 500;) {
+      const auto error = test::error_of([&] { ++sizes[storage->open(top / "root/way/file", FileMode::read)->size()]; });
+      refused += error && error->code() == ErrorCode::io ? 1 : 0;
+    }
+    done = true;
+    swapper.join();
+    QCOMPARE(sizes[2], 0);
+  }
+
+  void storage_counts_bytes_and_can_be_interrupted() {
+    const auto storage = Root(root_).storage();
+    const auto file = storage->open(root_ / "a.idx", FileMode::read);
+    Bytes bytes(10);
+    QCOMPARE(file->read(2, bytes), 3U);
+    QCOMPARE(storage->read_bytes(), 3U);
+    storage->interrupt();
+    IDX_VERIFY_ERROR(cancelled, "stopping", file->read(0, bytes));
+  }
+
+  void any_address_but_loopback_means_tls() {
+    const auto at = [](const char* text) { return Endpoint{wire::Address::parse(text)}; };
+    for (const char* text : {"localhost:0", "127.0.0.1:7000", "127.9.9.9:0", "[::1]:0"}) QVERIFY(!at(text).uses_tls());
+    for (const char* text : {"0.0.0.0:0", "[::]:0", "192.0.2.1:1", "node17:0", "127.0.0.1.invalid:0"}) {
+      QVERIFY(at(text).uses_tls());
+    }
+    QVERIFY(!Endpoint{}.uses_tls() && Endpoint{.force_tls = true}.uses_tls());
+    QVERIFY(Endpoint{.certificate_file = "site.pem"}.uses_tls());
+    for (const char* text : {"0.0.0.0:0", "[::]:0"}) QCOMPARE(at(text).announced_host("node17"), "node17");
+    QCOMPARE(at("node17-ib:0").announced_host("node17"), "node17-ib");
+  }
+
+  void the_tightest_control_group_counts() {
+    const auto limits_with = [](const std::map<std::string, std::string>& files) {
+      const QTemporaryDir folder;
+      const fs::path top = folder.path().toStdString();
+      for (const auto& [name, text] : files) {
+        fs::create_directories((top / name).parent_path());
+        std::ofstream(top / name) << text << "\n";
+      }
+      return cgroup_limits(top);
+    };
+    QCOMPARE(limits_with({}), NodeLimits{});
+    QCOMPARE(limits_with({{"proc/self/cgroup", "0::/job/step"},
+                          {"sys/fs/cgroup/job/memory.max", "5000"},
+                          {"sys/fs/cgroup/job/cpu.max", "max 100000"},
+                          {"sys/fs/cgroup/job/step/memory.max", "max"},
+                          {"sys/fs/cgroup/job/step/cpu.max", "350000 100000"},
+                          {"sys/fs/cgroup/other/memory.max", "1"}}),
+             (NodeLimits{3, 5000}));
+    QCOMPARE(limits_with({{"proc/self/cgroup", "4:memory:/job\n3:cpu,cpuacct:/job"},
+                          {"sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712"},
+                          {"sys/fs/cgroup/memory/job/memory.limit_in_bytes", "7000"},
+                          {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "-1"},
+                          {"sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_quota_us", "50000"},
+                          {"sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_period_us", "100000"}}),
+             (NodeLimits{1, 7000}));
+  }
+
+  void ranks_share_what_slurm_gives() {
+    const auto limits_with = [](const std::map<std::string, std::string>& variables) {
+      return slurm_limits(
+          [&](const char* name) { return variables.contains(name) ? variables.at(name).c_str() : nullptr; });
+    };
+    QCOMPARE(limits_with({{"SLURM_MEM_PER_NODE", "0"}, {"SLURM_MEM_PER_CPU", "100"}}), NodeLimits{});
+    const NodeLimits job = limits_with({{"SLURM_CPUS_ON_NODE", "12"}, {"SLURM_MEM_PER_CPU", "100"}});
+    QCOMPARE(job, (NodeLimits{12, 1200 << 20}));
+
+    const Allowance wanted{0, 1024 << 20, 256 << 20};
+    QCOMPARE(allowance_for({job, 3, 128, 3}, wanted), (Allowance{4, 200 << 20, 50 << 20}));
+    QCOMPARE(allowance_for({job, 3, 2, 1}, wanted).threads, 2);
+    QCOMPARE(allowance_for({job, 30, 12, 30}, wanted).threads, 1);
+    QCOMPARE(allowance_for({limits_with({{"SLURM_CPUS_PER_TASK", "5"}}), 1, 128, 1}, wanted).threads, 5);
+    QCOMPARE(allowance_for({{}, 1, 128, 1}, wanted), (Allowance{8, 1024 << 20, 256 << 20}));
+    QCOMPARE(allowance_for({{}, 1, 2, 1}, {20, 1, 2}), (Allowance{20, 1, 2}));
   }
 
   void storage_never_writes() {

@@ -13,8 +13,9 @@ namespace idx::test {
 class ServerProcess {
  public:
   /// Waits for the connection file, and throws if it does not come.
-  ServerProcess(const std::string& root, int ranks) {
+  ServerProcess(const std::string& root, int ranks, const QStringList& options = {}) {
     QStringList words{"idx-server", QString::fromStdString(root), "--connection-file", folder_.filePath("server.json")};
+    words += options;
     if (ranks > 1) words = QStringList{"mpiexec", "-n", QString::number(ranks)} + words;
     process_.setStandardInputFile(QProcess::nullDevice());
     process_.setProcessChannelMode(QProcess::MergedChannels);

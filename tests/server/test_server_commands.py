@@ -7,10 +7,10 @@ import signal
 import socket
 import stat
 import subprocess
-import time
 
 import numpy as np
 import pytest
+from server.stock import Client, failure, merged, pb, wait_until
 from support.programs import error_line, run, stop
 from support.server import Server
 
@@ -87,8 +87,8 @@ def test_mistakes_in_a_query(server, tmp_path):
 
 
 def test_wrong_usage():
-    assert "give a connection file" in error_line("idx-query", "list", status=2)
-    assert "above 0" in error_line("idx-query", "c.json", "view", "a.idx", "--zoom", "0", status=2)
+    assert "--key" in error_line("idx-server", ".", "--certificate", "site.pem", status=2)
+    assert "seconds" in error_line("idx-server", ".", "--idle-timeout", "nan", status=2)
     assert "HOST:PORT" in error_line("idx-server", ".", "--listen", "7000", status=2)
 
 
@@ -100,36 +100,49 @@ def test_the_token_is_private_and_required(server, tmp_path):
     assert token[:16] not in server.log()
 
 
-def test_proxy_variables_are_ignored(server, own_port):
-    proxies = dict.fromkeys(["http_proxy", "https_proxy", "grpc_proxy"], f"http://{address_of(own_port)}")
-    environment = os.environ | proxies | {"no_proxy": "", "no_grpc_proxy": ""}
-    assert server.query("list", env=environment).stdout == "runs/noise.idx\n"
+def openssl_certificate(folder, name, *options):
+    files = ["-keyout", folder / f"{name}.key", "-out", folder / f"{name}.pem"]
+    key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc"]
+    run("openssl", "req", "-x509", *key, *files, "-subj", f"/CN={name}", "-days", 2, *options)
+    return (folder / f"{name}.pem").read_text()
 
 
-@pytest.mark.parametrize("listening", [False, True], ids=["refused", "silent"])
-def test_unreachable_server(own_port, tmp_path, listening):
-    if listening:
-        own_port.listen()
-    (tmp_path / "c.json").write_text(json.dumps({"address": address_of(own_port), "token": "t"}))
-    assert f"cannot reach the server at {address_of(own_port)}" in error_line("idx-query", tmp_path / "c.json", "list")
+def test_tls_with_a_pinned_certificate(root, tmp_path):
+    other = openssl_certificate(tmp_path, "idx-server")
+    with Server(root, tmp_path, "--tls") as server:
+        assert "PRIVATE KEY" not in server.connection_file.read_text()
+        with Client(server) as client:
+            assert merged(client.call("ListDatasets")).datasets[0].name == "runs/noise.idx"
+        for changes, status in [
+            ({"certificate": other}, "UNAVAILABLE"),
+            ({"certificate": None}, "UNAVAILABLE"),
+            ({"token": "wrong"}, "UNAUTHENTICATED"),
+        ]:
+            with Client(server, **changes) as client:
+                failure(status, "", lambda client=client: client.call("ListDatasets"))
 
 
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        (None, "No such file"),
-        ("{", "not a JSON object"),
-        ('{"address": "127.0.0.1:0"}', 'no "token"'),
-        ('{"address": "nowhere", "token": "t"}', "HOST:PORT"),
-        ('{"address": "127.0.0.1:0", "token": "a\\nb"}', "printable"),
-        ('{"address": "server.invalid:0", "token": "t"}', "without TLS"),
-        ('{"version": 2}', "version"),
-    ],
-)
-def test_bad_connection_file(tmp_path, text, cause):
-    if text is not None:
-        (tmp_path / "c.json").write_text(text)
-    assert cause in error_line("idx-query", tmp_path / "c.json", "list")
+def test_tls_with_the_certificate_of_a_site(root, tmp_path):
+    authority = openssl_certificate(tmp_path, "authority")
+    signer = ["-CA", tmp_path / "authority.pem", "-CAkey", tmp_path / "authority.key"]
+    site = openssl_certificate(tmp_path, "site", *signer, "-addext", "subjectAltName=DNS:*.cluster.invalid")
+    (tmp_path / "chain.pem").write_text(site + authority)
+
+    def options(certificate, key):
+        return ["--certificate", tmp_path / certificate, "--key", tmp_path / key]
+
+    with Server(root, tmp_path, *options("chain.pem", "site.key")) as server, Client(server) as client:
+        assert client.info["server_name"].endswith(".cluster.invalid")
+        assert merged(client.call("ListDatasets")).datasets
+    for certificate, key, cause in [
+        ("site.pem", "site.key", "its issuers"),
+        ("chain.pem", "authority.key", "not the key"),
+        ("site.key", "site.key", "no certificate"),
+        ("chain.pem", "site.pem", "no private key"),
+        ("absent.pem", "site.key", "No such file"),
+    ]:
+        file = ["--connection-file", tmp_path / "c.json"]
+        assert cause in error_line("idx-server", root, *file, *options(certificate, key))
 
 
 @pytest.mark.parametrize("ranks", [None, 3])
@@ -164,6 +177,14 @@ def test_nothing_outside_the_root_is_served(root, tmp_path, ranks):
             line = error_line("idx-query", server.connection_file, "read", name, *read)
             assert "outside the" in line and "root" in line
 
+    before = {path: path.lstat().st_mtime_ns for path in (served, *served.rglob("*"))}
+    with Server(served, tmp_path, "--allow-root", secret.parent, ranks=ranks) as server:
+        for name in ("link.idx", "door/secret.idx", "secret.idx", "template.idx"):
+            (tmp_path / "x.raw").unlink()
+            server.query("read", name, *read)
+            assert (tmp_path / "x.raw").read_bytes() == VALUES.tobytes()
+    assert before == {path: path.lstat().st_mtime_ns for path in (served, *served.rglob("*"))}
+
 
 @pytest.mark.parametrize("ranks", [None, 3])
 def test_a_failed_start_is_one_line(root, tmp_path, own_port, ranks):
@@ -172,8 +193,8 @@ def test_a_failed_start_is_one_line(root, tmp_path, own_port, ranks):
 
     own_port.listen()
     assert "No such file" in start(tmp_path / "absent")
+    assert "No such file" in start(root, "--allow-root", tmp_path / "absent")
     assert "in use" in start(root, "--listen", address_of(own_port))
-    assert "needs TLS" in start(root, "--listen", "server.invalid:0")
     assert "cannot write the connection file" in start(root, file=tmp_path / "absent" / "c.json")
     assert list(tmp_path.iterdir()) == []
 
@@ -187,23 +208,19 @@ def is_running(pid):
     return run("ps", "-o", "stat=", "-p", pid, status=None).stdout.strip()[:1] not in ("", "Z")
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 @pytest.mark.parametrize("ranks", [None, 3])
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_a_signal_ends_all_ranks_and_removes_the_file(root, tmp_path, ranks, number):
-    with Server(root, tmp_path, ranks=ranks) as server:
+    with Server(root, tmp_path, ranks=ranks) as server, Client(server) as client:
+        watch = client.call("Watch", dataset="runs/noise.idx")
+        next(watch)
         children = children_of(server.process.pid)
         assert len(children) == (ranks or 0)
         server.process.send_signal(number)
         status = server.process.wait(30)
         wait_until(lambda: not any(map(is_running, children)))
         assert not server.connection_file.exists()
+        failure("UNAVAILABLE", "", lambda: watch)
         # mpiexec counts a signal as a failure, whatever its ranks do.
         assert ranks or status == 0
 
@@ -215,10 +232,37 @@ def test_a_signal_to_one_worker_ends_all_cleanly(root, tmp_path):
         assert not server.connection_file.exists()
 
 
-def test_the_default_connection_file_is_in_the_home_directory(root, tmp_path):
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_pings_stats_and_watches_do_not_keep_an_idle_server(root, tmp_path, ranks):
+    with Server(root, tmp_path, "--idle-timeout", 1, ranks=ranks) as server, Client(server) as client:
+        calls = [client.call("Watch", dataset="runs/noise.idx")]
+
+        def has_ended():
+            calls.append(client.stub.Ping.future(pb.PingRequest(), metadata=client.metadata))
+            calls.append(client.stub.GetStats.future(pb.StatsRequest(), metadata=client.metadata))
+            return server.process.poll() is not None
+
+        wait_until(has_ended)
+        assert server.process.returncode == 0
+        assert not server.connection_file.exists()
+        assert "idle for 1 s" in server.log()
+
+
+def test_requests_keep_a_server_from_idling_out(root, tmp_path):
+    with Server(root, tmp_path, "--idle-timeout", 2) as server, Client(server) as client:
+        wait_until(lambda: merged(client.call("ListDatasets")).datasets and client.stats().uptime_seconds > 2.5)
+
+
+def test_tasks_that_srun_did_not_join_are_refused(root, tmp_path):
+    environment = os.environ | {"SLURM_PROCID": "1"}
+    assert "--mpi=pmix" in error_line("idx-server", root, "--connection-file", tmp_path / "c.json", env=environment)
+
+
+@pytest.mark.parametrize(("job", "name"), [({}, "server.json"), ({"SLURM_JOB_ID": "42"}, "server-42.json")])
+def test_the_default_connection_file_is_in_the_home_directory(root, tmp_path, job, name):
     environment = {key: value for key, value in os.environ.items() if key != "SLURM_JOB_ID"} | {"HOME": str(tmp_path)}
-    path = tmp_path / ".idx" / "server.json"
-    process = subprocess.Popen(["idx-server", root], env=environment, stderr=subprocess.DEVNULL)
+    path = tmp_path / ".idx" / name
+    process = subprocess.Popen(["idx-server", root], env=environment | job, stderr=subprocess.DEVNULL)
     try:
         wait_until(path.exists)
         assert run("idx-query", path, "list").stdout == "runs/noise.idx\n"

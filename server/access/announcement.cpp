@@ -1,4 +1,4 @@
-#include "serve/announcement.hpp"
+#include "access/announcement.hpp"
 
 #include <sys/stat.h>
 

@@ -5,7 +5,7 @@
 
 namespace idx::server {
 
-/// 256 random bits from the operating system, in hexadecimal.
+/// 256 random bits, in hexadecimal.
 std::string new_token();
 
 /// Takes a time that does not depend on where the two differ.

@@ -1,0 +1,196 @@
+#include "work/dataset_tasks.hpp"
+
+#include <algorithm>
+
+#include "data/tiling.hpp"
+#include "limits.hpp"
+#include "wire/messages.hpp"
+#include "wire/samples.hpp"
+
+namespace idx::server {
+namespace {
+
+/// A probe of no more values, such as one under a cursor, is not worth sharing out.
+constexpr std::int64_t few_probe_values = 16;
+
+v1::StepSummary describe_step(Dataset& dataset, const v1::DescribeStepRequest& task) {
+  StepSummary summary = dataset.describe_step(task.step(), task.field());
+  if (task.measure_files() && summary.stored_bytes == 0 && summary.state == StepState::online) {
+    summary.stored_bytes = dataset.stored_bytes(task.step());
+  }
+  return wire::to_wire(summary);
+}
+
+work::Steps look(Dataset& dataset, std::uint64_t known_digest) {
+  work::Steps steps;
+  for (const StepEntry& step : dataset.describe().steps) *steps.add_steps() = wire::to_wire(step);
+  steps.set_digest(std::hash<std::string>{}(steps.SerializeAsString()));
+  if (steps.digest() == known_digest) steps.clear_steps();
+  return steps;
+}
+
+/// Bricks of one level that lie in one cell of 64 blocks share most of their blocks, and so do the slices through it.
+std::uint64_t affinity_of(const Description& description, const PlannedBrick& brick) {
+  const int level = std::max(0, brick.level - description.bits_per_block - 6);
+  const Index3 size = description.bits.stride(level);
+  std::uint64_t sum = level;
+  for (int axis = 0; axis < 3; ++axis) sum = sum * 1'000'003 + brick.samples.first[axis] / size[axis];
+  return sum;
+}
+
+work::Plan make_plan(Dataset& dataset, const View& view, const v1::Encoding& encoding) {
+  const ViewPlan plan = dataset.plan(view);
+  const Description description = dataset.describe();
+  work::Plan message;
+  *message.mutable_for_client() = wire::to_wire(plan, resolve_field(description, view.field), encoding);
+  for (const PlannedBrick& brick : plan.bricks) {
+    work::Plan::Brick& entry = *message.add_bricks();
+    *entry.mutable_samples() = wire::to_wire(brick.samples);
+    entry.set_parent(brick.parent);
+    entry.set_affinity(affinity_of(description, brick));
+  }
+  return message;
+}
+
+v1::Brick build_brick(Dataset& dataset, const work::BuildBrick& task, const v1::Encoding& encoding) {
+  const Field field = wire::from_wire(task.field());
+  const Brick brick = dataset.read_brick(field.name, task.step(), task.generation(), wire::from_wire(task.samples()));
+  return wire::to_wire(brick, field, encoding, task.tolerance());
+}
+
+work::Outline outline_of(const Description& description, const std::string& field) {
+  work::Outline outline;
+  *outline.mutable_field() = wire::to_wire(resolve_field(description, field));
+  outline.set_bits(description.bits.text());
+  return outline;
+}
+
+/// Other writers' steps have none in the description, and get theirs when they are read.
+Generation generation_for(Dataset& dataset, const Description& description, ReadRequest request) {
+  if (request.generation != 0) return request.generation;
+  if (const Generation listed = description.step(request.step).generation; listed != 0) return listed;
+  request.samples.count = {1, 1, 1};
+  std::vector<std::byte> sample(result_bytes(description, request));
+  return dataset.read(request, sample).generation;
+}
+
+work::Outline begin_read(Dataset& dataset, const v1::ReadRequest& task) {
+  const Description description = dataset.describe();
+  const ReadRequest request = wire::from_wire(task);
+  if (request.generation != 0 && std::ranges::count(description.steps, request.step, &StepEntry::number) == 0) {
+    throw Error(ErrorCode::stale, "step " + std::to_string(request.step) + " was removed meanwhile; choose another");
+  }
+  const std::size_t bytes = result_bytes(description, request);
+  if (task.has_result_bytes() && task.result_bytes() != bytes) {
+    wire::refuse("the destination has " + std::to_string(task.result_bytes()) + " bytes, but the result has " +
+                 std::to_string(bytes));
+  }
+  work::Outline outline = outline_of(description, request.field);
+  outline.set_generation(generation_for(dataset, description, request));
+  return outline;
+}
+
+work::Piece read_piece(Dataset& dataset, const work::ReadPiece& task, const v1::Encoding& encoding) {
+  const Field field = wire::from_wire(task.field());
+  const Box place = wire::from_wire(task.place());
+  const ReadRequest request = wire::from_wire(task.request());
+  std::vector<std::byte> values(place.volume() * field.sample_bytes());
+  const ReadReport report = dataset.read(request, values);
+
+  work::Piece piece;
+  *piece.mutable_report() = wire::to_wire(report);
+  const Tiling chunks(Template(task.bits()), request.samples, limits::chunk_bytes / field.sample_bytes());
+  for (std::int64_t i = 0; i < chunks.size(); ++i) {
+    const Box in_piece = chunks.place(i);
+    v1::Chunk& chunk = *piece.add_chunks();
+    chunk = wire::cut_chunk(values, place.size(), field, in_piece, encoding, report.states);
+    *chunk.mutable_place() = wire::to_wire(part_of(lattice_in(place), in_piece).bounds());
+    chunk.set_generation(report.generation);
+  }
+  return piece;
+}
+
+work::Outline begin_find(Dataset& dataset, const FindRequest& request) {
+  const Description description = dataset.describe();
+  work::Outline outline = outline_of(description, request.field);
+  for (const StepEntry& step : request.step ? std::vector{description.step(*request.step)} : description.steps) {
+    *outline.add_steps() = wire::to_wire(step);
+  }
+  return outline;
+}
+
+std::vector<Index3> points_of(const Description& description, const v1::Line& line) {
+  const Vector3 start = wire::from_wire(line.start());
+  const Vector3 end = wire::from_wire(line.end());
+  const std::vector<Index3> points = line.has_most_points() ? samples_along(description, start, end, line.most_points())
+                                                            : samples_along(description, start, end);
+  if (points.empty()) wire::refuse("the line misses the data; choose one that crosses it");
+  return points;
+}
+
+/// Gives an outline or, for a small probe, the whole answer.
+void begin_probe(Dataset& dataset, const v1::ProbeRequest& task, work::Result& result) {
+  const Description description = dataset.describe();
+  ProbeRequest request = wire::from_wire(task);
+  work::Outline outline = outline_of(description, request.field);
+  if (task.has_line()) {
+    if (!request.points.empty()) wire::refuse("the probe has both points and a line; give one");
+    request.points = points_of(description, task.line());
+    for (const Index3& point : request.points) *outline.add_points() = wire::to_wire(point);
+  }
+  std::vector<StepEntry> steps = request.steps.empty() ? description.steps : std::vector<StepEntry>{};
+  for (const std::int64_t number : request.steps) steps.push_back(description.step(number));
+
+  // Source::probe refuses one that is too large, before it reads anything.
+  const std::int64_t values = std::ssize(steps) * std::ssize(request.points);
+  if (values <= few_probe_values || values > most_probe_values) {
+    *result.mutable_probed() = wire::to_wire(dataset.probe(request));
+    *result.mutable_probed()->mutable_points() = outline.points();
+    return;
+  }
+  for (const StepEntry& step : steps) *outline.add_steps() = wire::to_wire(step);
+  *result.mutable_outline() = std::move(outline);
+}
+
+work::Outline begin_counting(Dataset& dataset, const HistogramRequest& request) {
+  const Histogram begun = begin_histogram(dataset, request);
+  work::Outline outline = outline_of(dataset.describe(), request.field);
+  *outline.mutable_histogram() = wire::to_wire(begun);
+  return outline;
+}
+
+v1::Histogram count_piece(Dataset& dataset, const work::CountPiece& task) {
+  return wire::to_wire(count_histogram(dataset, wire::from_wire(task.request()), wire::from_wire(task.begun()),
+                                       wire::from_wire(task.samples())));
+}
+
+}  // namespace
+
+void do_task(Dataset& dataset, const work::Request& request, work::Result& result) {
+  using wire::from_wire;
+  using wire::to_wire;
+  using work::Request;
+  const v1::Encoding& encoding = request.encoding();
+  switch (request.kind_case()) {
+    case Request::kDescribe: *result.mutable_description() = to_wire(dataset.describe()); break;
+    case Request::kDescribeStep: *result.mutable_summary() = describe_step(dataset, request.describe_step()); break;
+    case Request::kLook: *result.mutable_steps() = look(dataset, request.look()); break;
+    case Request::kPlan: *result.mutable_plan() = make_plan(dataset, from_wire(request.plan()), encoding); break;
+    case Request::kBrick: *result.mutable_brick() = build_brick(dataset, request.brick(), encoding); break;
+    case Request::kBeginRead: *result.mutable_outline() = begin_read(dataset, request.begin_read()); break;
+    case Request::kRead: *result.mutable_piece() = read_piece(dataset, request.read(), encoding); break;
+    case Request::kBeginFind: *result.mutable_outline() = begin_find(dataset, from_wire(request.begin_find())); break;
+    case Request::kFind: *result.mutable_found() = to_wire(dataset.find(from_wire(request.find()))); break;
+    case Request::kBeginProbe: begin_probe(dataset, request.begin_probe(), result); break;
+    case Request::kProbe: *result.mutable_probed() = to_wire(dataset.probe(from_wire(request.probe()))); break;
+    case Request::kBeginHistogram:
+      *result.mutable_outline() = begin_counting(dataset, from_wire(request.begin_histogram()));
+      break;
+    case Request::kCount: *result.mutable_counted() = count_piece(dataset, request.count()); break;
+    case Request::kStats:
+    case Request::kList:
+    case Request::KIND_NOT_SET: throw Error(ErrorCode::internal, "a worker's task is not about a dataset");
+  }
+}
+
+}  // namespace idx::server
