@@ -28,7 +28,21 @@ idx_add_protocol(idx_v1 idx/v1/idx.proto SERVICES)
 
 add_subdirectory(src/wire)
 
-add_library(idx_client STATIC src/client/client.cpp src/client/connection.cpp src/client/remote_view_stream.cpp)
+add_library(idx_client STATIC
+  src/client/askpass.cpp
+  src/client/client.cpp
+  src/client/connection.cpp
+  src/client/credit_window.cpp
+  src/client/link.cpp
+  src/client/process.cpp
+  src/client/remote_streams.cpp
+  src/client/route.cpp
+  src/client/ssh_folder.cpp
+  src/client/ssh_login.cpp
+  src/client/tunnel.cpp
+  src/client/view_progress.cpp)
 add_library(idx::client ALIAS idx_client)
 target_include_directories(idx_client PUBLIC include)
-target_link_libraries(idx_client PUBLIC idx::idx PRIVATE idx_wire Threads::Threads)
+target_link_libraries(idx_client PUBLIC idx::idx PRIVATE idx_wire nlohmann_json::nlohmann_json Threads::Threads)
+# It waits for networks and processes. The work on samples is in idx_wire.
+target_compile_options(idx_client PRIVATE -O1)

@@ -41,10 +41,8 @@ add_executable(idx-server
 target_link_libraries(idx-server PRIVATE
   idx_server_core idx_server_tasks idx_wire idx_command idx::mpi gRPC::grpc++_reflection OpenSSL::Crypto spdlog::spdlog)
 
-add_executable(idx-query query/main.cpp query/view.cpp)
-target_include_directories(idx-query PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(idx-query PRIVATE idx::client idx_command nlohmann_json::nlohmann_json)
+# This is nearly all templates of CLI11, which take longer to optimize than they ever run.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)
+add_dependencies(programs idx-server)
 
-# These are nearly all templates of CLI11 and nlohmann, which take longer to optimize than they ever run.
-set_source_files_properties(main.cpp query/main.cpp query/view.cpp PROPERTIES COMPILE_OPTIONS -O1)
-add_dependencies(programs idx-server idx-query)
+add_subdirectory(query)

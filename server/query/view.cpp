@@ -29,7 +29,8 @@ View view_for(const Description& description, const ViewArguments& arguments) {
   View view{.field = first_field ? description.fields.front().name : arguments.field,
             .step = command::choose_step(description, arguments.step.empty() ? "last" : arguments.step),
             .width = arguments.size[0],
-            .height = arguments.size[1]};
+            .height = arguments.size[1],
+            .tolerance = arguments.tolerance};
   if (arguments.mode == "slice") view.slice = AxisSlice{2, (description.box.lo[2] + description.box.hi[2]) / 2};
   view.camera = default_camera(description, view.slice, static_cast<double>(view.width) / view.height, arguments.zoom);
   return view;

@@ -14,6 +14,7 @@ struct ViewArguments {
   std::string mode = "volume";
   std::array<int, 2> size{1024, 768};
   double zoom = 1;
+  double tolerance = 0;
   bool json = false;
 };
 

@@ -1,7 +1,12 @@
 #include "idx/client.hpp"
 
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "client/call.hpp"
 #include "client/connection.hpp"
-#include "client/remote_view_stream.hpp"
+#include "client/remote_streams.hpp"
 #include "wire/messages.hpp"
 #include "wire/samples.hpp"
 #include "wire/text.hpp"
@@ -9,28 +14,112 @@
 namespace idx {
 namespace {
 
-using Stub = v1::Query::Stub;
+using client::Call;
 using client::Connection;
+using Stub = v1::Query::Stub;
 
-/// Gives each response of a stream to `use`. If that throws, dropping the context cancels the call.
-template <class Request, class Response>
-void ask(Connection& connection,
-         std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(grpc::ClientContext*, const Request&),
-         const Request& request, const auto& use) {
-  const auto context = connection.new_context();
-  const auto call = (connection.stub().*method)(context.get(), request);
-  for (Response response; call->Read(&response);) connection.checked([&] { use(response); });
-  const grpc::Status status = call->Finish();
-  if (!status.ok()) throw connection.failure(status, *context);
+/// Runs `work` with a call, and again with a call on the next link if this one fails. The call itself may be what
+/// breaks the links, so it gets only a few in a row on which `progress` does not rise.
+template <class Work>
+auto with_call(Connection& connection, const Work& work, const std::int64_t& progress = 0) {
+  constexpr int most_failures = 4;
+  for (int failures = 0;;) {
+    const std::shared_ptr<client::Link> link = connection.link_for_call();
+    const std::int64_t before = progress;
+    try {
+      Call call(*link);
+      return work(call);
+    } catch (const client::LinkFailure& failure) {
+      connection.drop(*link, failure);
+      failures = progress > before ? 0 : failures + 1;
+      if (failures == most_failures) throw;
+    }
+  }
 }
 
 template <class Request, class Response>
-Response ask(Connection& connection,
-             std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(grpc::ClientContext*, const Request&),
-             const Request& request) {
+Response fetch(Call& call, grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
+               const Request& request) {
+  Response response;
+  call.check((call.stub().*method)(call.context(), request, &response));
+  return response;
+}
+
+/// An answer in parts.
+template <class Request, class Response>
+Response fetch(Call& call,
+               std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(grpc::ClientContext*, const Request&),
+               const Request& request) {
+  const auto stream = (call.stub().*method)(call.context(), request);
   Response whole;
-  ask(connection, method, request, [&](const Response& part) { whole.MergeFrom(part); });
+  for (Response part; stream->Read(&part);) whole.MergeFrom(part);
+  call.check(stream->Finish());
   return whole;
+}
+
+/// A read that keeps what it has when a link fails.
+class Reading {
+ public:
+  Reading(v1::ReadRequest request, const Index3& count, std::span<std::byte> destination)
+      : request_(std::move(request)), count_(count), destination_(destination) {}
+
+  ReadReport run(Connection& connection) {
+    return with_call(connection, [&](Call& call) { return receive(call); }, received_);
+  }
+
+ private:
+  ReadReport receive(Call& call) {
+    const auto stream = call.stub().Read(call.context(), request_);
+    std::optional<ReadReport> report;
+    for (v1::ReadResponse response; stream->Read(&response);) {
+      call.checked([&] {
+        if (response.has_chunk()) take(response.chunk());
+        if (response.has_report()) report = wire::from_wire(response.report());
+      });
+    }
+    call.check(stream->Finish());
+    call.checked([&] {
+      if (!report || received_ != Box{{}, count_}.volume()) wire::refuse("the read is incomplete");
+    });
+    report->states = std::move(states_);
+    return *report;
+  }
+
+  void take(const v1::Chunk& chunk) {
+    // More would pass the server's limit on requests. A chunk that is left out is only sent again.
+    constexpr int most_held = 65'536;
+    const Box place = wire::from_wire(chunk.place());
+    if (!places_.insert(place).second) return;
+    wire::paste_chunk(chunk, destination_, count_);
+    wire::paste_states(chunk, states_, count_);
+    received_ += place.volume();
+    request_.set_generation(chunk.generation());
+    if (request_.held_size() < most_held) *request_.add_held() = chunk.place();
+  }
+
+  v1::ReadRequest request_;
+  Index3 count_;
+  std::span<std::byte> destination_;
+  std::vector<SampleState> states_;
+  std::set<Box> places_;
+  std::int64_t received_ = 0;
+};
+
+/// Of a probe. More would pass the server's limit on requests.
+constexpr std::size_t points_in_a_call = 100'000;
+
+/// Adds further points to each step.
+void append(ProbeResult& whole, const ProbeResult& part) {
+  if (!std::ranges::equal(whole.steps, part.steps, {}, &ProbedStep::step, &ProbedStep::step)) {
+    throw Error(ErrorCode::stale, "the steps changed during the probe; ask again");
+  }
+  for (std::size_t i = 0; i < whole.steps.size(); ++i) {
+    ProbedStep& step = whole.steps[i];
+    const ProbedStep& more = part.steps[i];
+    step.data.insert(step.data.end(), more.data.begin(), more.data.end());
+    step.states.insert(step.states.end(), more.states.begin(), more.states.end());
+    if (step.problem.empty()) step.problem = more.problem;
+  }
 }
 
 class RemoteSource final : public Source {
@@ -38,27 +127,24 @@ class RemoteSource final : public Source {
   RemoteSource(std::shared_ptr<Connection> connection, const std::string& dataset)
       : connection_(std::move(connection)), dataset_(wire::as_utf8(dataset)) {}
 
-  Description describe() override {
-    v1::DescribeRequest request;
-    request.set_dataset(dataset_);
-    const v1::Description response = ask(*connection_, &Stub::Describe, request);
-    return connection_->checked([&] { return wire::from_wire(response); });
-  }
+  Description describe() override { return ask<Description>(&Stub::Describe, v1::DescribeRequest{}); }
 
   StepSummary describe_step(std::int64_t step, const std::string& field) override {
     v1::DescribeStepRequest request;
-    request.set_dataset(dataset_);
     request.set_step(step);
     request.set_field(wire::as_utf8(field));
-    const v1::StepSummary response = ask(*connection_, &Stub::DescribeStep, request);
-    return connection_->checked([&] { return wire::from_wire(response); });
+    return ask<StepSummary>(&Stub::DescribeStep, request);
   }
 
   ReadReport read(const ReadRequest& request, std::span<std::byte> destination) override {
+    v1::ReadRequest message = wire::to_wire(request);
+    message.set_dataset(dataset_);
+    *message.mutable_encoding() = wire::shuffled_zstd();
+    message.set_result_bytes(destination.size());
     constexpr int most_attempts = 3;
     for (int attempt = 1;; ++attempt) {
       try {
-        return read_once(request, destination);
+        return Reading(message, request.samples.count, destination).run(*connection_);
       } catch (const Error& error) {
         // A caller who named no generation is as content with the step's replacement.
         if (error.code() != ErrorCode::stale || request.generation != 0 || attempt == most_attempts) throw;
@@ -66,54 +152,82 @@ class RemoteSource final : public Source {
     }
   }
 
-  FindResult find(const FindRequest& request) override {
-    v1::FindRequest message = wire::to_wire(request);
-    message.set_dataset(dataset_);
-    v1::FindResponse whole;
-    ask(*connection_, &Stub::Find, message, [&](const v1::FindResponse& part) { whole.MergeFrom(part); });
-    return connection_->checked([&] { return wire::from_wire(whole); });
+  FindResult find(const FindRequest& request) override { return ask<FindResult>(&Stub::Find, wire::to_wire(request)); }
+
+  ProbeResult probe(const ProbeRequest& request) override {
+    ProbeResult whole = probe_from(request, 0);
+    if (std::ssize(request.points) * std::ssize(whole.steps) > most_probe_values) {
+      throw Error(ErrorCode::invalid_argument, "a probe takes at most " + std::to_string(most_probe_values) +
+                                                   " values; ask for fewer points or steps");
+    }
+    for (std::size_t first = points_in_a_call; first < request.points.size(); first += points_in_a_call) {
+      append(whole, probe_from(request, first));
+    }
+    return whole;
   }
 
-  std::unique_ptr<ViewStream> open_view_stream() override {
-    return client::open_remote_view_stream(connection_, dataset_);
+  Histogram histogram(const HistogramRequest& request) override {
+    return ask<Histogram>(&Stub::GetHistogram, wire::to_wire(request));
+  }
+
+  std::unique_ptr<ViewStream> open_view_stream() override { return open_remote_view_stream(connection_, dataset_); }
+
+  std::unique_ptr<Watch> watch(const std::vector<StepEntry>& known) override {
+    return open_remote_watch(connection_, dataset_, known);
   }
 
  private:
-  ReadReport read_once(const ReadRequest& request, std::span<std::byte> destination) {
-    v1::ReadRequest message = wire::to_wire(request);
-    message.set_dataset(dataset_);
-    *message.mutable_encoding() = wire::shuffled_zstd();
-    message.set_result_bytes(destination.size());
-    std::int64_t received = 0;
-    std::optional<ReadReport> report;
-    ask(*connection_, &Stub::Read, message, [&](const v1::ReadResponse& response) {
-      if (response.has_report()) report = wire::from_wire(response.report());
-      if (!response.has_chunk()) return;
-      wire::paste_chunk(response.chunk(), destination, request.samples.count);
-      received += wire::from_wire(response.chunk().place()).volume();
+  ProbeResult probe_from(const ProbeRequest& request, std::size_t first) {
+    const auto points =
+        std::span(request.points).subspan(first, std::min(points_in_a_call, request.points.size() - first));
+    const ProbeRequest part{request.field, request.steps, {points.begin(), points.end()}};
+    return ask<ProbeResult>(&Stub::Probe, wire::to_wire(part));
+  }
+
+  template <class Result, class Method, class Request>
+  Result ask(Method method, Request request) {
+    request.set_dataset(dataset_);
+    return with_call(*connection_, [&](Call& call) -> Result {
+      const auto response = fetch(call, method, request);
+      return call.checked([&] { return wire::from_wire(response); });
     });
-    if (!report || received != request.samples.volume()) throw connection_->bad_answer("the read is incomplete");
-    return *report;
   }
 
   std::shared_ptr<Connection> connection_;
   std::string dataset_;
 };
 
+/// The single numbers and strings of a message. Protobuf's own JSON would put 64-bit integers in quotes.
+nlohmann::ordered_json plain_fields_of(const google::protobuf::Message& message) {
+  using Field = google::protobuf::FieldDescriptor;
+  const google::protobuf::Reflection& values = *message.GetReflection();
+  nlohmann::ordered_json object;
+  for (int i = 0; i < message.GetDescriptor()->field_count(); ++i) {
+    const Field* field = message.GetDescriptor()->field(i);
+    if (field->is_repeated()) continue;
+    nlohmann::ordered_json& value = object[std::string(field->name())];
+    switch (field->cpp_type()) {
+      case Field::CPPTYPE_INT32: value = values.GetInt32(message, field); break;
+      case Field::CPPTYPE_INT64: value = values.GetInt64(message, field); break;
+      case Field::CPPTYPE_UINT32: value = values.GetUInt32(message, field); break;
+      case Field::CPPTYPE_UINT64: value = values.GetUInt64(message, field); break;
+      case Field::CPPTYPE_DOUBLE: value = values.GetDouble(message, field); break;
+      case Field::CPPTYPE_STRING: value = values.GetString(message, field); break;
+      default: break;
+    }
+  }
+  return object;
+}
+
 }  // namespace
 
-Client::Client(const std::string& connection_file) : connection_(std::make_shared<Connection>(connection_file)) {}
+Client::Client(ClientOptions options) : connection_(std::make_shared<Connection>(std::move(options))) {}
 
-Client::Client(ClientOptions options) : Client(options.connection_file) {}
-
-ConnectionStatus Client::status() const { return {ConnectionState::connected}; }
-
-void Client::reconnect() {}
-
-void Client::close() {}
+Client::Client(const std::string& connection_file) : Client(ClientOptions{.connection_file = connection_file}) {}
 
 std::vector<std::string> Client::list() {
-  const v1::ListDatasetsResponse response = ask(*connection_, &Stub::ListDatasets, v1::ListDatasetsRequest{});
+  const v1::ListDatasetsResponse response =
+      with_call(*connection_, [](Call& call) { return fetch(call, &Stub::ListDatasets, v1::ListDatasetsRequest{}); });
   std::vector<std::string> names;
   for (const auto& entry : response.datasets()) names.push_back(entry.name());
   return names;
@@ -124,5 +238,20 @@ std::shared_ptr<Source> Client::open(const std::string& name) {
   source->describe();
   return source;
 }
+
+std::string Client::stats() {
+  const v1::Stats stats =
+      with_call(*connection_, [](Call& call) { return fetch(call, &Stub::GetStats, v1::StatsRequest{}); });
+  nlohmann::ordered_json object = plain_fields_of(stats);
+  object["ranks"] = nlohmann::ordered_json::array();
+  for (const v1::RankStats& rank : stats.ranks()) object["ranks"].push_back(plain_fields_of(rank));
+  return object.dump(2);
+}
+
+ConnectionStatus Client::status() const { return connection_->status(); }
+
+void Client::reconnect() { connection_->reconnect(); }
+
+void Client::close() { connection_->close(); }
 
 }  // namespace idx

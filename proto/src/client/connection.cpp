@@ -1,87 +1,179 @@
 #include "client/connection.hpp"
 
-#include <grpcpp/create_channel.h>
-#include <grpcpp/security/credentials.h>
-
-#include <charconv>
-
-#include "wire/messages.hpp"
-#include "wire/rpc.hpp"
+#include <algorithm>
 
 namespace idx::client {
-
-using namespace wire;
 namespace {
 
-constexpr int most_response_bytes = 256 << 20;
+using namespace std::chrono_literals;
 
-grpc::ChannelArguments channel_arguments() {
-  grpc::ChannelArguments arguments;
-  // Sites set http_proxy for the web. The token must not go there.
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  // The server shares its work out by connection, so each client has its own.
-  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  // Despite its name, this is how long an attempt to connect may take.
-  arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, 4000);
-  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 4000);
-  // Calls have no deadline, since a large read may take any time. Pings tell a slow server from a lost one.
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 2000);
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 5000);
-  arguments.SetInt("grpc.http2.ping_timeout_ms", 5000);
-  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  arguments.SetMaxReceiveMessageSize(most_response_bytes);
-  return arguments;
+constexpr Clock::duration heartbeat = 2s;
+constexpr Clock::duration first_pause = 125ms;
+constexpr Clock::duration longest_pause = 4s;
+
+template <class Work>
+std::optional<Error> unlocked(std::unique_lock<std::mutex>& lock, const Work& work) {
+  std::optional<Error> failure;
+  lock.unlock();
+  try {
+    work();
+  } catch (...) {
+    failure = current_error();
+  }
+  lock.lock();
+  return failure;
 }
 
 }  // namespace
 
-Connection::Connection(const std::string& connection_file)
-    : file_(connection_file), info_(read_connection_file(connection_file)) {
-  const Address& address = info_.address;
-  if (!address.is_loopback()) {
-    throw Error(ErrorCode::unsupported, file_ + ": the token would travel to " + address.text() +
-                                            " without TLS; open a tunnel with ssh -L, and put its end on 127.0.0.1 "
-                                            "in the file");
-  }
-  silence_grpc();
-  const std::string target = (address.host.starts_with('[') ? "ipv6:" : "ipv4:") + address.text();
-  stub_ =
-      v1::Query::NewStub(grpc::CreateCustomChannel(target, grpc::InsecureChannelCredentials(), channel_arguments()));
+std::shared_ptr<Link> Connection::link_for_call() {
+  Lock lock(mutex_);
+  const auto has_failed = [&] { return status_.state == ConnectionState::failed && !attempt_wanted_; };
+  if (has_failed() && !login_failed_) want_attempt();
+  await_link(lock, options_.call_patience, has_failed);
+  if (closed_) throw Error(ErrorCode::cancelled, "the connection was closed");
+  if (link_) return link_;
+  throw has_failed() ? Error(failure_) : Error(ErrorCode::unavailable, failure_.what());
 }
 
-std::unique_ptr<grpc::ClientContext> Connection::new_context() const {
-  auto context = std::make_unique<grpc::ClientContext>();
-  context->AddMetadata(authorization_key, authorization_for(info_.token));
-  return context;
+std::shared_ptr<Link> Connection::link_for_stream(const StopFlag& closed) {
+  Lock lock(mutex_);
+  await_link(lock, options_.stream_patience, [&] { return closed.load(); });
+  if (closed_ || closed) return nullptr;
+  if (link_) return link_;
+  throw login_failed_ ? Error(failure_) : Error(ErrorCode::unavailable, failure_.what());
 }
 
-Error Connection::failure(const grpc::Status& status, const grpc::ClientContext& context) const {
-  const std::string server = "the server at " + info_.address.text();
-  if (status.error_code() == grpc::StatusCode::UNAUTHENTICATED) {
-    return {ErrorCode::unauthenticated,
-            server + " refused the token in " + file_ + "; use the connection file that this server wrote"};
+void Connection::await_link(Lock& lock, Patience patience, const std::function<bool()>& gives_up) {
+  const auto is_over = [&] { return link_ || closed_ || gives_up(); };
+  if (patience) {
+    // The clock's nanoseconds overflow after 292 years.
+    changed_.wait_for(lock, std::min<std::chrono::milliseconds>(*patience, 24h * 365 * 100), is_over);
   }
-  const auto& metadata = context.GetServerTrailingMetadata();
-  if (const auto found = metadata.find(error_code_key); found != metadata.end()) {
-    int number = 0;
-    std::from_chars(found->second.begin(), found->second.end(), number);
-    return {error_code_from_wire(number), status.error_message()};
+  changed_.wait(lock, [&] { return is_over() || (patience && !is_connecting()); });
+}
+
+void Connection::wake() {
+  const Lock lock(mutex_);
+  changed_.notify_all();
+}
+
+void Connection::drop(const Link& link, const Error& reason) {
+  const Lock lock(mutex_);
+  if (link_.get() != &link) return;
+  std::exchange(link_, nullptr)->cut();
+  failure_ = reason;
+  changed_.notify_all();
+}
+
+ConnectionStatus Connection::status() const {
+  const Lock lock(mutex_);
+  return closed_ ? ConnectionStatus{ConnectionState::failed, "the connection was closed"} : status_;
+}
+
+void Connection::reconnect() {
+  const Lock lock(mutex_);
+  if (!link_ && !is_connecting()) want_attempt();
+}
+
+void Connection::want_attempt() {
+  if (closed_) return;
+  if (!supervisor_.joinable()) supervisor_ = std::thread([this] { supervise(); });
+  attempt_wanted_ = true;
+  changed_.notify_all();
+}
+
+void Connection::close() {
+  {
+    const Lock lock(mutex_);
+    closed_ = true;
+    if (link_) link_->cut();
+    if (greeted_) greeted_->cut();
+    changed_.notify_all();
   }
-  switch (status.error_code()) {
-    case grpc::StatusCode::OK:  // A stream that should have gone on.
-    case grpc::StatusCode::CANCELLED:
-    case grpc::StatusCode::UNAVAILABLE:
-      return {ErrorCode::unavailable, "cannot reach " + server + "; check that idx-server still runs, that " + file_ +
-                                          " is its connection file, and that any ssh tunnel is open"};
-    case grpc::StatusCode::RESOURCE_EXHAUSTED:
-      return {ErrorCode::busy, "the call to " + server + " met a limit: " + status.error_message()};
-    default: return bad_answer("gRPC status " + std::to_string(status.error_code()) + " " + status.error_message());
+  std::call_once(joined_, [&] {
+    if (supervisor_.joinable()) supervisor_.join();
+  });
+}
+
+void Connection::supervise() {
+  Router router(options_, closed_);
+  Clock::duration pause = first_pause;
+  Lock lock(mutex_);
+  for (;;) {
+    const auto is_called = [&] { return closed_ || attempt_wanted_; };
+    if (status_.state == ConnectionState::lost) {
+      changed_.wait_for(lock, pause, is_called);
+      pause = std::min(2 * pause, longest_pause);
+    } else {
+      changed_.wait(lock, is_called);
+    }
+    if (closed_) return;
+    attempt(lock, router);
+    if (status_.state != ConnectionState::connected) continue;
+    const Clock::time_point start = Clock::now();
+    keep_watch(lock);
+    // A link that breaks at once, again and again, must not be made at full speed.
+    if (Clock::now() - start > pause) pause = first_pause;
   }
 }
 
-Error Connection::bad_answer(const std::string& reason) const {
-  return {ErrorCode::internal, "the server at " + info_.address.text() + " gave a bad answer (" + reason +
-                                   "); check that it is an idx-server of this release"};
+void Connection::attempt(Lock& lock, Router& router) {
+  if (std::exchange(attempt_wanted_, false)) {
+    const std::string& login_node = options_.ssh.destination;
+    announce(lock, ConnectionState::connecting, login_node.empty() ? "connecting" : "connecting to " + login_node);
+  }
+  const auto greet = [&](const Route& route) {
+    const auto link = std::make_shared<Link>(route);
+    {
+      const Lock inner(mutex_);
+      greeted_ = link;
+      if (closed_) link->cut();
+    }
+    link->ping();
+  };
+  bool login_failed = false;
+  const std::optional<Error> failure = unlocked(lock, [&] {
+    try {
+      router.connect(greet);
+    } catch (const LoginFailure&) {
+      login_failed = true;
+      throw;
+    }
+  });
+  const std::shared_ptr<Link> link = std::exchange(greeted_, nullptr);
+  login_failed_ = login_failed;
+  // A wish that came during this attempt has had its answer, if that is a link or a failed login.
+  if (!failure || login_failed) attempt_wanted_ = false;
+  if (failure) {
+    failure_ = *failure;
+    announce(lock, has_worked_ && !login_failed ? ConnectionState::lost : ConnectionState::failed, failure->what());
+  } else {
+    link_ = link;
+    has_worked_ = true;
+    announce(lock, ConnectionState::connected, "connected to " + link->route().server);
+  }
+}
+
+void Connection::keep_watch(Lock& lock) {
+  while (link_ && !closed_) {
+    unlocked(lock, [this, link = link_] {
+      try {
+        link->ping();
+      } catch (const Error& error) {
+        drop(*link, error);
+      }
+    });
+    changed_.wait_for(lock, heartbeat, [&] { return !link_ || closed_; });
+  }
+  announce(lock, ConnectionState::lost, failure_.what());
+}
+
+void Connection::announce(Lock& lock, ConnectionState state, const std::string& text) {
+  const ConnectionStatus status{state, text};
+  const bool is_news = std::exchange(status_, status) != status;
+  changed_.notify_all();
+  if (is_news && !closed_ && options_.on_status) unlocked(lock, [&] { options_.on_status(status); });
 }
 
 }  // namespace idx::client
