@@ -3,4 +3,7 @@ target_sources(idx PRIVATE
   src/format/chunks.cpp
   src/read/chunk_reader.cpp
   src/write/block_encoder.cpp
+  src/write/chunk_encoder.cpp
+  src/write/chunk_plan.cpp
+  src/write/chunk_supply.cpp
   src/write/codec_choice.cpp)

@@ -58,9 +58,8 @@ std::vector<std::int64_t> tile_starts(const Lattice& samples, int axis, std::int
 double rate_to_decode(double asked, double stored) {
   if (asked == 0) return stored;
   if (asked >= least_rate && asked <= stored) return asked;
-  throw Error(ErrorCode::invalid_argument, "the data is stored at " + real_text(stored) +
-                                               " bits for each value, so the rate must be from " +
-                                               real_text(least_rate) + " to that, and not " + real_text(asked));
+  throw Error(ErrorCode::invalid_argument,
+              "choose a rate from " + real_text(least_rate) + " up to the stored " + real_text(stored));
 }
 
 /// The chunks of one tile, and the target's samples among them.

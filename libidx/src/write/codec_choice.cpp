@@ -83,13 +83,19 @@ StoredField new_stored_field(const Field& field, const Options& options) {
   return stored;
 }
 
-void fix_codecs(Header& header, const Options& options, const std::vector<int>& fields) {
+void fix_codecs(Header& header, const Options& options, const Job& job) {
+  // A chunk holds six levels at once, so the finest ones cannot be left out.
+  if (options.codec == Codec::zfp_rate && job.sparse()) {
+    refuse(
+        "zfp:rate stores every sample, so it does not go with drop_levels, a quota, AMR or partial steps; use "
+        "zfp:tolerance");
+  }
   // A misspelt name would leave its field with a codec that may be lossy.
   for (const auto& [name, codec] : options.field_codecs) {
     if (header.field_index(name) >= 0) continue;
     refuse("a codec is set for field " + in_quotes(name) + ", which is not declared; check the name, or declare it");
   }
-  for (const int field : fields) {
+  for (const int field : job.fields) {
     StoredField& stored = header.fields[field];
     check_codec(stored, options);
     const FieldCodec codec = codec_of(options, stored.field.name);

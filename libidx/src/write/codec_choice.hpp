@@ -8,7 +8,7 @@
 
 #include "format/step_record.hpp"
 #include "idx/communicator.hpp"
-#include "idx/options.hpp"
+#include "write/job.hpp"
 
 namespace idx {
 
@@ -26,7 +26,7 @@ void check_codec(const StoredField& stored, const Options& options);
 StoredField new_stored_field(const Field& field, const Options& options);
 
 /// For the fields of a step: checks their codecs, and fixes the tolerances that are new.
-void fix_codecs(Header& header, const Options& options, const std::vector<int>& fields);
+void fix_codecs(Header& header, const Options& options, const Job& job);
 
 /// Collective. `own` has this rank's largest error for each field of the header. Puts those of all ranks into the
 /// record, with the tolerances and the rate, and returns them for the lossy ones among `fields`.

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <set>
 
+#include "format/chunks.hpp"
 #include "idx/error.hpp"
+#include "write/chunk_plan.hpp"
+#include "write/codec_choice.hpp"
 #include "write/demands.hpp"
 #include "write/new_header.hpp"
 #include "write/patch_lists.hpp"
@@ -172,6 +175,7 @@ DryRun dry_run(const DryRunSetup& setup) {
   check_resolutions(header, setup.options, {});
   job.demands = demands_of(header, setup.options, {}, job.fields);
   job.put_bytes = header.box.volume() * job.sample_bytes(header);
+  fix_codecs(header, setup.options, job);
   const std::vector<Patch> patches = even_patches(setup);
   choose_layout(header, setup.options, job, digits_following_ranks(setup.size, patches, std::identity{}), "plan");
   check_limits(header);
@@ -186,13 +190,16 @@ DryRun dry_run(const DryRunSetup& setup) {
     }
   }
   std::map<std::int64_t, Selection> selections = select_in(lists, header, partitioning, job);
-  Planner planner(header, setup.options, job, std::nullopt);
+  const Header blocks = block_header(header);
+  const Options options = with_partitions_fixed(header, setup.options, job);
+  Planner planner(blocks, options, job, std::nullopt);
   // A rank's plan is counted and dropped as soon as it is complete, so memory follows a partition's size.
   Tally tally(header, setup.options, job);
   std::vector<std::int64_t> known(job.ranks);
   for (const auto& [partition, list] : lists) {
-    tally.add_partition(
-        planner.add_partition(partition, input_of(for_all_fields(list, job), selections[partition], header)));
+    PartitionInput input = input_of(for_all_fields(list, job), selections[partition], header);
+    if (header.rate > 0) input.patches = chunk_patches(std::move(input.patches));
+    tally.add_partition(planner.add_partition(partition, std::move(input)));
     for (const Patch& patch : list) {
       known[patch.rank] += std::ssize(list) * std::ssize(job.fields);
       if (last_partition[patch.rank] == partition)

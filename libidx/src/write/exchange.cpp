@@ -29,7 +29,7 @@ void Exchange::start_receives(const Round& round) {
   }
 }
 
-void Exchange::start_sends(const Round& round, const std::vector<PatchMemory>& puts) {
+void Exchange::start_sends(const Round& round, const Puts& puts) {
   std::size_t used = 0;
   for (const Message& message : round.sends) {
     if (used + message.bytes > sent_.bytes().size()) {
@@ -69,8 +69,7 @@ void Exchange::deposit_received(const Round& round) {
   }
 }
 
-void Exchange::fill_tiles(const Round& round, const std::vector<PatchMemory>& puts, double& exchanging,
-                          double& copying) {
+void Exchange::fill_tiles(const Round& round, const Puts& puts, double& exchanging, double& copying) {
   timed(exchanging, [&] {
     start_receives(round);
     start_sends(round, puts);
@@ -87,7 +86,7 @@ void Exchange::fill_tiles(const Round& round, const std::vector<PatchMemory>& pu
   timed(copying, [&] { deposit_received(round); });
 }
 
-void Exchange::run(const std::vector<PatchMemory>& puts, const Take& take, CommitTimes& seconds) {
+void Exchange::run(const Puts& puts, const Take& take, CommitTimes& seconds) {
   for (const Round& round : plan_.rounds) {
     fill_tiles(round, puts, round.restructures ? seconds.restructure : seconds.exchange,
                round.restructures ? seconds.restructure : seconds.encode);

@@ -15,27 +15,30 @@ namespace idx {
 /// It is kept between steps, since fresh memory is slow to touch.
 class Exchange {
  public:
+  /// The memory of a piece of one of this rank's puts. Pieces come in the plan's order: a round's sends, then its own.
+  using Puts = std::function<PatchMemory(const Piece&)>;
   using Take = std::function<void(const Round&, std::span<std::byte>)>;
 
   /// Takes all the memory that the plan needs. The header and the communicator must outlive it.
   Exchange(const Header& header, Plan plan, Communicator& communicator);
 
+  const Header& header() const { return header_; }
   const Plan& plan() const { return plan_; }
 
-  /// Collective. `puts` are this rank's patches. `take` gets each round that this rank aggregates, with the complete
-  /// tiles. It must not throw, as other ranks wait for the later rounds.
-  void run(const std::vector<PatchMemory>& puts, const Take& take, CommitTimes& seconds);
+  /// Collective. `take` gets each round that this rank aggregates, with the complete
+  /// tiles. Neither function may throw, as other ranks wait for the later rounds.
+  void run(const Puts& puts, const Take& take, CommitTimes& seconds);
 
  private:
-  const PatchMemory& source(const Piece& piece, const std::vector<PatchMemory>& puts) const {
-    return piece.source >= 0 ? puts[piece.source] : box_memory_[-1 - piece.source];
+  PatchMemory source(const Piece& piece, const Puts& puts) const {
+    return piece.source >= 0 ? puts(piece) : box_memory_[-1 - piece.source];
   }
   void start_receives(const Round& round);
-  void start_sends(const Round& round, const std::vector<PatchMemory>& puts);
+  void start_sends(const Round& round, const Puts& puts);
   void clear_padding(const Round& round);
   void deposit(const Round& round, const Piece& piece, const PatchMemory& memory);
   void deposit_received(const Round& round);
-  void fill_tiles(const Round& round, const std::vector<PatchMemory>& puts, double& exchanging, double& copying);
+  void fill_tiles(const Round& round, const Puts& puts, double& exchanging, double& copying);
 
   const Header& header_;
   Plan plan_;

@@ -95,12 +95,13 @@ Budget choose_budget(const Header& header, const Options& options, const Job& jo
                                                  " is too small for these blocks; the least that works is " +
                                                  std::to_string(least));
   }
-  // A quarter is kept for bookkeeping. Restructuring takes what the rounds leave of the rest, and at least half.
+  // A quarter is kept for bookkeeping. Restructuring and chunks take what the rounds leave, and at least half.
   const std::int64_t usable = (limit - 2 * budget.block_bytes) / 4 * 3;
   const std::int64_t of_all_fields =
       std::min(job.sample_bytes(header) << header.bits_per_block, most_round_bytes_for_fields);
-  std::int64_t most = std::min(round_up(std::max(usual_round_bytes, of_all_fields), job.stripe_bytes),
-                               usable / (options.restructure == Restructure::off ? 3 : 6));
+  std::int64_t most =
+      std::min(round_up(std::max(usual_round_bytes, of_all_fields), job.stripe_bytes),
+               usable / (options.restructure == Restructure::off && !header.samples_are_chunks ? 3 : 6));
   if (job.sparse()) {
     const std::int64_t part =
         job.amounts.stored_bytes / aggregator_count(options, job.ranks) / sparse_rounds_per_aggregator;

@@ -68,7 +68,7 @@ PyramidShape choose_pyramid(const Header& header, const Options& options, const 
 struct Budget {
   std::int64_t block_bytes = 0;  ///< Of the widest field. Two such are scratch.
   std::int64_t round_bytes = 0;  ///< The most for each of: a round's tiles, received bytes, and sent bytes.
-  std::int64_t box_bytes = 0;    ///< For restructured boxes.
+  std::int64_t box_bytes = 0;    ///< For restructured boxes, and chunks that wait for their round.
 };
 
 /// Throws, naming the least that works, if the memory limit is too small.

@@ -4,6 +4,7 @@
 
 #include "format/step_record.hpp"
 #include "write/block_file.hpp"
+#include "write/chunk_plan.hpp"
 #include "write/exchange.hpp"
 
 namespace idx {
@@ -12,7 +13,7 @@ namespace idx {
 /// with the step, its attributes and its partitioning. Afterwards it is complete on rank 0, and lacks only the
 /// fields elsewhere.
 void write_step_files(const Header& header, const Options& options, const Job& job, const Output& output,
-                      const std::vector<PatchMemory>& puts, Exchange& exchange, Communicator& communicator,
-                      StepRecord& record, CommitReport& report);
+                      const std::vector<PatchMemory>& puts, const ChunkPlan& chunks, Exchange& exchange,
+                      Communicator& communicator, StepRecord& record, CommitReport& report);
 
 }  // namespace idx

@@ -209,6 +209,17 @@ void Writer::Impl::describe_job(const PendingStep& step) {
   job_.demands = demands_of(header_, options_, step.setup, job_.fields);
 }
 
+void Writer::Impl::plan(std::map<std::int64_t, PartitionInput> inputs) {
+  if (header_.rate > 0) {
+    Plan of_chunks = plan_chunks(header_, options_, job_, std::move(inputs), rank(), chunks_);
+    exchange_.emplace(chunks_.block_header, std::move(of_chunks), *communicator_);
+    return;
+  }
+  Planner planner(header_, options_, job_, rank());
+  for (auto& [partition, input] : inputs) planner.add_partition(partition, std::move(input));
+  exchange_.emplace(header_, planner.finish(rank()), *communicator_);
+}
+
 /// Collective. Checks the patches and plans, unless the last step's plan serves.
 void Writer::Impl::prepare(const PendingStep& step) {
   const std::vector<Patch>& own = step.patches;
@@ -218,16 +229,14 @@ void Writer::Impl::prepare(const PendingStep& step) {
   describe_job(step);
   const Header before = header_;
   try {
-    fix_codecs(header_, options_, job_.fields);
+    fix_codecs(header_, options_, job_);
     choose_layout_once(own);
     // The plan keeps a copy of the header, from which the local index writes each partition's.
     assign_aliases(header_);
     auto inputs =
         share_patches(own, step.memory, header_, job_, choose_partitioning(header_, options_, job_), *communicator_);
     all_or_none(*communicator_, [&] {
-      Planner planner(header_, options_, job_, rank());
-      for (auto& [partition, input] : inputs) planner.add_partition(partition, std::move(input));
-      exchange_.emplace(header_, planner.finish(rank()), *communicator_);
+      plan(std::move(inputs));
       own_patches_ = own;
       resolutions_ = resolutions;
     });
@@ -248,12 +257,12 @@ void Writer::Impl::write_and_publish(const PendingStep& step, CommitReport& repo
   record.partitioning = choose_partitioning(header_, options_, job_);
   record.step = {step.number, step.setup.time, report.generation, record.partitioning.digits == 0};
   record.attributes = step.setup.attributes;
-  write_step_files(header_, options_, job_, output, step.memory, *exchange_, *communicator_, record, report);
+  write_step_files(header_, options_, job_, output, step.memory, chunks_, *exchange_, *communicator_, record, report);
   if (!record.step.merged && options_.merge && options_.index != PartitionIndex::local) {
     timed(seconds.merge, [&] {
       const StepDirectory directory(*storage_, path_, header_, record.step, StepDirectory::staged);
-      record =
-          merge_step(header_, directory, output, choose_budget(header_, options_, job_).round_bytes, *communicator_);
+      const Budget budget = choose_budget(exchange_->header(), options_, job_);
+      record = merge_step(header_, directory, output, budget.round_bytes, *communicator_);
     });
   }
   timed(seconds.publish, [&] {
@@ -265,7 +274,7 @@ void Writer::Impl::write_and_publish(const PendingStep& step, CommitReport& repo
   report.partitions = record.partitioning.count();
 }
 
-/// Collective. Combines the ranks' figures.
+/// Collective. Combines the ranks' figures: those in their reports so far, and those of their plans.
 void Writer::Impl::complete(CommitReport& report) {
   report.sample_bytes = job_.put_bytes;
   if (job_.sparse()) {
@@ -273,7 +282,8 @@ void Writer::Impl::complete(CommitReport& report) {
         static_cast<double>(job_.amounts.wanted_samples) / static_cast<double>(job_.amounts.stored_samples);
   }
   const PlanTotals own = totals_of(exchange_->plan(), rank());
-  std::array<std::int64_t, 4> sums{own.files, own.extents > 0 ? 1 : 0, own.messages, own.message_bytes};
+  std::array<std::int64_t, 4> sums{own.files, own.extents > 0 ? 1 : 0, report.messages + own.messages,
+                                   static_cast<std::int64_t>(report.message_bytes) + own.message_bytes};
   communicator_->reduce(sums, Reduction::sum);
   std::tie(report.files, report.aggregators, report.messages, report.message_bytes) = std::tuple_cat(sums);
 
@@ -282,7 +292,7 @@ void Writer::Impl::complete(CommitReport& report) {
                           &times.write, &times.merge,       &times.publish};
   std::vector<std::int64_t> most(phases.size());
   std::ranges::transform(phases, most.begin(), [](const double* seconds) { return std::llround(*seconds * 1e9); });
-  most.push_back(static_cast<std::int64_t>(exchange_->plan().buffer_bytes()));
+  most.push_back(static_cast<std::int64_t>(report.buffer_bytes + exchange_->plan().buffer_bytes()));
   communicator_->reduce(most, Reduction::maximum);
   for (std::size_t i = 0; i < phases.size(); ++i) *phases[i] = static_cast<double>(most[i]) / 1e9;
   report.buffer_bytes = most.back();

@@ -9,6 +9,7 @@
 
 #include "idx/error.hpp"
 #include "idx/writer.hpp"
+#include "write/chunk_plan.hpp"
 #include "write/exchange.hpp"
 #include "write/publisher.hpp"
 
@@ -49,6 +50,7 @@ class Writer::Impl {
   void choose_layout_once(const std::vector<Patch>& own);
   bool plan_serves(const PendingStep& step, const Bytes& resolutions) const;
   void describe_job(const PendingStep& step);
+  void plan(std::map<std::int64_t, PartitionInput> inputs);
   void prepare(const PendingStep& step);
   void write_and_publish(const PendingStep& step, CommitReport& report);
   void complete(CommitReport& report);
@@ -67,6 +69,7 @@ class Writer::Impl {
   std::vector<Patch> own_patches_;
   Bytes resolutions_;
   Job job_;
+  ChunkPlan chunks_;  ///< Only under zfp:rate.
   std::optional<Exchange> exchange_;
 };
 

@@ -1,7 +1,7 @@
 idx_add_test(foreign_views)
 idx_add_test(foreign_mutations)
 
-foreach(name corpus damage headers openvisus pidx sparse)
+foreach(name corpus damage headers openvisus pidx sparse zfp)
   idx_add_pytest(foreign_${name})
 endforeach()
 if(IDX_BUILD_SERVER)

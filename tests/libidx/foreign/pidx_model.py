@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import itertools
+import math
 import os
 import sys
 from pathlib import Path
@@ -23,14 +24,15 @@ def libzfp():
     return library
 
 
-def zfp_chunk(chunk, rate):
-    """One fixed-rate zfp block, and the values that it decodes to."""
+def zfp_at_rate(array, rate):
+    """The fixed-rate stream of a 3D array, and the values that it decodes to."""
     zfp, pointer, size = libzfp(), ctypes.c_void_p, ctypes.c_size_t
-    values, packed = chunk.copy(), np.zeros(2048, np.uint8)
-    kind = {"float32": 3, "float64": 4}[chunk.dtype.name]
+    stream_bytes = int(8 * rate) * math.prod(-(-length // 4) for length in array.shape)
+    values, packed = array.copy(), np.zeros(stream_bytes + 2048, np.uint8)
+    kind = {"float32": 3, "float64": 4}[array.dtype.name]
     bits = pointer(zfp.stream_open(pointer(packed.ctypes.data), size(packed.size)))
     stream = pointer(zfp.zfp_stream_open(bits))
-    field = pointer(zfp.zfp_field_3d(pointer(values.ctypes.data), kind, size(4), size(4), size(4)))
+    field = pointer(zfp.zfp_field_3d(pointer(values.ctypes.data), kind, *map(size, array.shape[::-1])))
     zfp.zfp_stream_set_rate(stream, ctypes.c_double(rate), kind, 3, 0)
     for work in (zfp.zfp_compress, zfp.zfp_decompress):
         zfp.zfp_stream_rewind(stream)
@@ -38,7 +40,7 @@ def zfp_chunk(chunk, rate):
     zfp.zfp_field_free(field)
     zfp.zfp_stream_close(stream)
     zfp.stream_close(bits)
-    return packed[: int(8 * rate)], values
+    return packed[:stream_bytes], values
 
 
 def size_of(array):
@@ -64,7 +66,7 @@ def to_chunks(array, rate, restructure):
     for (_, place), component in itertools.product(tiles(size_of(padded), (4, 4, 4)), range(array.shape[3])):
         chunk = padded[place][..., component]
         if rate:
-            packed, chunk[...] = zfp_chunk(chunk, rate)
+            packed, chunk[...] = zfp_at_rate(chunk, rate)
         items.append(packed if rate else chunk.flatten().view(np.uint8))
     array[...] = padded[tuple(slice(length) for length in array.shape)]
     entries = np.reshape(items, (*grid[::-1], array.shape[3], -1))
