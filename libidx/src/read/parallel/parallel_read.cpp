@@ -7,6 +7,7 @@
 
 #include "core/bytes.hpp"
 #include "core/collectives.hpp"
+#include "core/parts.hpp"
 #include "core/text.hpp"
 #include "read/parallel/exchange.hpp"
 #include "read/parallel/report.hpp"
@@ -86,6 +87,10 @@ class CollectiveRead {
     all_or_none(communicator_, [&] {
       for (const Get& get : gets) add(get);
     });
+    if (description_.rate > 0) {
+      all_or_none(communicator_, [&] { read_own_wants(); });
+      return combine_reports(communicator_, report_);
+    }
     if (communicator_.size() == 1) read_lone_wants();
     const std::vector<Bytes> all_wants = communicator_.all_gather(to_bytes(wants_));
     std::optional<Exchange> exchange;
@@ -137,6 +142,21 @@ class CollectiveRead {
       read(wants_[i].field, wants_[i].samples, destinations_[i].plain_bytes());
       wants_.erase(wants_.begin() + i);
       destinations_.erase(destinations_.begin() + i);
+    }
+  }
+
+  /// A zfp chunk holds samples of six levels, so sharing out the levels' blocks would decode it many times. And
+  /// decoding takes longer than fetching, so it is best done where the samples are wanted.
+  void read_own_wants() {
+    Bytes buffer;
+    for (std::size_t i = 0; i < wants_.size(); ++i) {
+      const Destination& destination = destinations_[i];
+      const auto most = static_cast<std::int64_t>(setup_.memory_limit / 2 / destination.sample_bytes());
+      for_each_part(wants_[i].samples, most, [&](const Lattice& part) {
+        buffer.resize(part.volume() * destination.sample_bytes());
+        read(wants_[i].field, part, buffer);
+        destination.store(part, dense<const std::byte>(buffer.data(), part.count, destination.sample_bytes()));
+      });
     }
   }
 
