@@ -1,21 +1,27 @@
 #pragma once
 
-// The two things that idx-viewer does. Both throw idx::Error.
-
+#include <cstdint>
 #include <optional>
-#include <string>
 
+#include "model/budgets.hpp"
 #include "model/camera.hpp"
+#include "model/state.hpp"
 #include "model/workers.hpp"
 
 namespace idx::viewer {
 
-/// Runs until the window is closed. Errors of the source show in the window.
-void run_window(Workers& workers, const std::optional<SourceAddress>& address, const Wishes& wishes,
-                const std::optional<Viewport>& size);
+/// What the command line says about the window.
+struct Launch {
+  std::optional<SourceAddress> address{};  ///< If absent, the start page.
+  Wishes wishes{};
+  std::optional<Viewport> size{};
+  /// For this run, in place of the settings.
+  std::optional<std::uint64_t> ram_bytes{};
+  std::optional<std::uint64_t> gpu_bytes{};
+  std::optional<std::uint64_t> disk_bytes{};
+};
 
-/// Waits for the final picture, and writes it as PNG. Needs no display.
-void write_screenshot(Workers& workers, const SourceAddress& address, const Wishes& wishes, const Viewport& size,
-                      const std::string& path);
+/// Runs until the window is closed. Errors of the source show in the window; others are thrown as idx::Error.
+void run_window(Workers& workers, const Launch& launch);
 
 }  // namespace idx::viewer
