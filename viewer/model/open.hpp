@@ -1,14 +1,22 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "idx/source.hpp"
+#include "idx/client.hpp"
 #include "model/state.hpp"
 
 namespace idx::viewer {
+
+struct Opening {
+  SourceAddress address{};
+  std::optional<Client> client{};                        ///< For a remote address.
+  std::uint64_t block_bytes = std::uint64_t{256} << 20;  ///< What local files may keep in memory.
+};
 
 /// A source, or else the datasets among which the user has to choose.
 struct Opened {
@@ -18,9 +26,9 @@ struct Opened {
 };
 
 /// Waits for the disk or the server, and throws idx::Error.
-Opened open_source(const SourceAddress& address);
+Opened open_source(Opening opening);
 
 /// open_source, or something that wraps it.
-using Opener = std::function<Opened(const SourceAddress&)>;
+using Opener = std::function<Opened(Opening)>;
 
 }  // namespace idx::viewer

@@ -32,8 +32,8 @@ struct Screen {
 /// How the session stands, for the status line.
 struct Activity {
   bool loading = false;  ///< The last pictures are not the final ones for the last screen.
-  /// Why the server cannot be reached. Empty while it can. Cached views still work, and the session reconnects.
-  std::string lost{};
+  /// Absent for local files. While the server is lost, cached views still work, and the session reconnects.
+  std::optional<ConnectionStatus> connection{};
   std::uint64_t ram_bytes = 0;
   std::uint64_t disk_bytes = 0;
   std::uint64_t transferred_bytes = 0;  ///< Of all bricks so far.
@@ -52,6 +52,8 @@ struct News {
   /// into the state. There is no need to show that again.
   std::optional<std::int64_t> step{};
   std::optional<Error> error{};  ///< Opening, or the last screen, has failed.
+  /// Ask the user, and call its `answer`. It is void once the connection's state changes.
+  std::optional<SshQuestion> ssh_question{};
   Activity activity{};           ///< Always as of now.
 };
 
@@ -59,7 +61,8 @@ struct News {
 class Session {
  public:
   /// Starts to open the source. Another thread calls `notify` when there is news, but never once the session is
-  /// destroyed. It must not wait, nor call the session.
+  /// destroyed. It must not wait, nor call the session. Without `notify`, nobody is taken to be watching: ssh asks on
+  /// the terminal, new steps go unnoticed, and a server that stays lost is an error.
   Session(Workers& workers, const Opener& open, const SourceAddress& address, std::function<void()> notify,
           const Budgets& budgets = {});
   ~Session();
@@ -68,6 +71,9 @@ class Session {
 
   /// Opens one of the choices, over the same connection.
   void choose(const std::string& dataset);
+
+  /// The user's "try again", for a connection that has failed, also before the source was open.
+  void reconnect();
 
   /// Replaces the screen before it. The same screen again retries what has failed.
   void show(const Screen& screen);

@@ -16,9 +16,10 @@ namespace idx::viewer {
 struct SourceAddress {
   /// The path of a header, or its name on the server. Empty for a server's dataset that is yet to be chosen.
   std::string dataset{};
-  /// Where a running server announces itself. With `ssh`, the path is one on that host.
+  /// Where a running server announces itself. With `ssh`, a path on that host, or empty for the newest there.
   std::string connection_file{};
   std::string ssh{};  ///< [USER@]HOST, or a name from the user's ssh configuration.
+  std::string ssh_config{};  ///< A file in place of the user's own. It can run commands, so no state file holds it.
 
   bool remote() const { return !connection_file.empty() || !ssh.empty(); }
 
