@@ -25,8 +25,11 @@ struct CameraAxes {
 
 CameraAxes axes_of(const Camera& camera);
 
-/// The layer's own camera, or the default one. A slice's camera moves along with its plane.
-Camera camera_of(const Description& description, const Layer& layer, const Viewport& viewport);
+/// The plane that a pane shows. Absent for the volume.
+std::optional<Plane> plane_of(const Description& description, const State& state, Pane pane);
+
+/// The pane's own camera, or the default one. A slice's camera always faces its plane, and moves along with it.
+Camera camera_of(const Description& description, const State& state, Pane pane, const Viewport& viewport);
 
 /// The physical height of the picture at the focal point.
 double picture_height(const Camera& camera);
@@ -42,5 +45,8 @@ Camera panned(Camera camera, double x, double y);
 /// Magnifies by `factor` about the place (x, y). It stops before the data, or the gap between samples, is lost from
 /// sight.
 Camera zoomed(Camera camera, const Description& description, double factor, double x, double y);
+
+/// Turns about the focal point to look along an axis, from its positive side or from its negative one.
+Camera looking_along(Camera camera, int axis, bool from_positive);
 
 }  // namespace idx::viewer

@@ -17,17 +17,18 @@ struct Piece {
 
 /// What has arrived for a plan.
 struct Arrivals {
-  std::shared_ptr<const ViewPlan> plan{};
+  std::shared_ptr<const ViewPlan> plan{};              ///< Null while it is still to come.
   std::vector<std::shared_ptr<const Brick>> bricks{};  ///< In the plan's order, and null for those still to come.
-  /// The coarser bricks of this and earlier plans for the same volume or plane, each after its parent.
+  /// Bricks of earlier plans for the same volume or plane, each after its parent. They show while the camera moves.
   std::vector<Piece> surroundings{};
 };
 
-/// The most texels in a volume's overview.
-inline constexpr std::int64_t overview_texels = 2'400'000;
+/// The most texels in the coarse copy of a whole volume. Surroundings that are finer than that are of no use.
+inline constexpr std::int64_t overview_texels = 600'000;
 
-/// Gives `picture` its textures, gaps and status. Each leaf shows the finest brick on the way to it that has arrived.
-/// A volume's details take at most `texel_budget` texels.
-void join(const Arrivals& arrivals, std::int64_t texel_budget, Picture& picture);
+/// Gives `picture` its textures and adds to its status, from the arrivals for each of its inputs. Each leaf shows the
+/// finest brick on the way to it that has arrived. The textures and surfaces take at most `gpu_bytes` together, and
+/// the picture keeps no brick.
+void join(const std::vector<Arrivals>& arrivals, std::uint64_t gpu_bytes, Picture& picture);
 
 }  // namespace idx::viewer

@@ -1,53 +1,49 @@
 #pragma once
 
-// How a step's values map to the fractions 0 to 1 that are drawn, and which of them a volume shows.
+// What is known of a step's values before the first brick, so that colours and opacities stay as they are while the
+// picture refines.
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "idx/source.hpp"
-#include "model/state.hpp"
+#include "model/scale.hpp"
 
 namespace idx::viewer {
 
-struct ValueScale {
-  Range range{};           ///< Of the step's finite values. Empty if it has none.
-  bool estimated = false;  ///< The range was taken from a coarse level.
-
-  bool varies() const { return range.min < range.max; }
-  /// Whether there is enough on both sides of zero for zero to be the natural middle.
-  bool is_signed() const;
-  /// 0 at the minimum, 1 at the maximum, and 0.5 for constant data. What lies outside is clamped; a NaN stays one.
-  double fraction(double value) const;
-  double value(double fraction) const;
-};
-
-/// Piecewise linear over fractions, and constant past its ends.
-struct Opacity {
-  struct Point {
-    double fraction;
-    double opacity;
-  };
-
-  std::vector<Point> points{};
-  double clear = 0;  ///< A fraction that is fully transparent. It fills the places that have no value.
-  /// Holds all values that are not fully transparent. Absent where one interval would leave nothing out.
-  std::optional<Range> visible_values{};
-};
-
-/// Hides the background, which is zero for signed data and otherwise the end of the range that most samples are
-/// near, and shows the samples that are furthest from it. `samples` are some of the step's values.
-Opacity default_opacity(const ValueScale& scale, const std::vector<double>& samples);
-
-/// Decided before the first brick, so that colours and opacities stay as they are while the picture refines.
 struct StepValues {
   Generation generation = 0;
-  ValueScale scale{};
+  Range range{};            ///< Of the finite values. Empty if there are none.
+  Range component_range{};  ///< Of the first three components together, for RGB.
+  bool estimated = false;   ///< The ranges were taken from a coarse level.
   bool has_nans = false;
-  Opacity opacity{};  ///< For volumes only.
+  double error = 0;  ///< The most by which lossy storage changed a value.
+  std::vector<Coverage> stored{};
+  /// Evenly spaced quantiles of a coarse level's finite values, rising.
+  std::vector<double> quantiles{};
 };
 
-/// Waits for the source. Throws if the layer's field or step is unknown, or if the step is not online.
-StepValues survey_values(Source& source, const Description& description, const Layer& layer);
+/// Waits for the source. Throws if the field or the step is unknown, or if the step is not online.
+StepValues survey_values(Source& source, const Description& description, const Quantity& quantity, std::int64_t step);
+
+/// `all_steps` is the range over all steps, as far as it is known. Only RangeMode::all_steps uses it.
+ValueScale scale_for(const Colouring& colouring, const StepValues& values, const std::optional<Range>& all_steps = {});
+
+/// Hides the background, which is zero for signed data and otherwise the end of the range that most samples are
+/// near, and shows the samples that are furthest from it.
+std::vector<OpacityPoint> default_opacity(const ValueScale& scale, const StepValues& values);
+
+/// The layer's own function, or the default one.
+std::vector<OpacityPoint> opacity_for(const Layer& layer, const ValueScale& scale, const StepValues& values);
+
+/// Linear between the points, and constant past the ends.
+double opacity_at(std::span<const OpacityPoint> points, double fraction);
+
+/// Holds all values that are not fully transparent. Absent where one interval would leave nothing out.
+std::optional<Range> visible_values(std::span<const OpacityPoint> points, const ValueScale& scale);
+
+/// The values of a layer's contours or isosurfaces: its own, or those that suit the step's range.
+std::vector<double> levels_for(const Layer& layer, const StepValues& values);
 
 }  // namespace idx::viewer

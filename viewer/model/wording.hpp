@@ -1,9 +1,8 @@
 #pragma once
 
-// What the legend and the status line say.
+// What the legend and the status line say. All of it is plain text.
 
 #include <string>
-#include <vector>
 
 #include "model/picture.hpp"
 
@@ -12,8 +11,8 @@ namespace idx::viewer {
 /// With at most `digits` significant digits.
 std::string rounded_text(double value, int digits = 5);
 
-/// With enough digits to show where in the scale's range the value lies, however narrow that is.
-std::string value_text(const ValueScale& scale, double value);
+/// With enough digits to show where in the range the value lies, however narrow that is.
+std::string value_text(const Range& range, double value);
 
 /// Such as "velocity, magnitude [m/s]".
 std::string field_text(const Field& field, int component);
@@ -24,14 +23,14 @@ std::string step_text(const StepEntry& step);
 /// Such as "z = 20", or "z = 0.25 (index 20)" where the two differ.
 std::string plane_text(const Description& description, const AxisSlice& slice);
 
-/// The step and the plane that the picture shows.
-std::string caption_text(const Picture& picture);
+/// The plane that the picture shows. Empty for a volume and for 2D data.
+std::string plane_text(const Picture& picture);
 
 /// Empty if all that shows is stored data.
 std::string missing_text(const Status& status);
 
-/// Loading, final or held back, then the level, the bytes and what is missing. `final` overrides the picture's own
-/// status while a newer picture is on its way.
-std::string status_text(const Picture& picture, bool final);
+/// Loading, final or held back, then the level, the bytes and what is missing, of all panes together. With
+/// `loading`, newer pictures are on their way. `budget` names the one that holds the level back, such as "GPU".
+std::string status_text(const Pictures& pictures, bool loading, const std::string& budget = "");
 
 }  // namespace idx::viewer

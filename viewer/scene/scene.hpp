@@ -1,32 +1,56 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
 
+#include "model/colour_map.hpp"
+#include "model/handles.hpp"
 #include "model/picture.hpp"
 
-class vtkRenderWindow;
+class QPainter;
 
 namespace idx::viewer {
 
-/// Draws pictures into a VTK window, whether that is a widget's or an offscreen one.
+/// All that a scene shows.
+struct Showing {
+  /// It may be newer than the pictures. They then follow its cameras, colour maps and opacities, and keep their own
+  /// field and step, in the legend too.
+  State state{};
+  Pictures pictures{};  ///< A pane without one stays empty.
+  Page page{};
+  Theme theme = light_theme;
+  bool moving = false;            ///< The camera is on its way, so the volume's pane stays a draft.
+  bool handles = false;           ///< Whether to draw what is there only for the mouse.
+  std::optional<Handle> hover{};  ///< The handle to highlight.
+};
+
+/// Draws the panes, their axes and markers, the title and the legend. VTK renders the volume's pane offscreen, in
+/// bands that each take a moment, and only that pane needs OpenGL. Needs a QGuiApplication, and keeps to its thread.
 class Scene {
  public:
-  explicit Scene(vtkRenderWindow& window);
+  Scene();
   ~Scene();
   Scene(const Scene&) = delete;
   Scene& operator=(const Scene&) = delete;
 
-  /// Renders the picture, with the camera and the colour map of `layer`, which may be newer than the picture. The
-  /// picture keeps its own camera while the layer has another source, mode or axis. A `draft` trades sharpness for
-  /// speed, as far as the earlier frames show that to be needed.
-  void draw(const std::shared_ptr<const Picture>& picture, const Layer& layer, bool draft);
+  /// Cheap: it renders nothing.
+  void show(Showing showing);
+
+  /// Whether `paint` gives all that it ever will for the last `show`.
+  bool settled() const;
+  /// Until it is settled, renders the next part of the volume's pane: a draft of it all, or one band in full quality.
+  void refine();
+
+  /// In device pixels from the painter's origin.
+  void paint(QPainter& painter) const;
+
+  /// Why the volume's pane cannot be drawn, as it says itself too. Empty if it can.
+  const std::string& problem() const;
 
  private:
   class Impl;
   std::unique_ptr<Impl> impl_;
 };
-
-/// Stops VTK from printing its own warnings, or opening a window for them.
-void silence_vtk();
 
 }  // namespace idx::viewer
