@@ -3,53 +3,58 @@
 #include <limits>
 
 namespace idx::viewer {
+namespace {
 
-void BrickCache::plan(const FieldVersion& version, const ViewPlan& plan) {
-  for (const auto& [samples, rank] : planned_) {
-    const auto entry = entries_.find({version_, samples});
-    if (entry != entries_.end()) droppable_.emplace(rank, entry->first);
-  }
-  ++plans_;
-  version_ = version;
-  planned_.clear();
-  int coarseness = 0;
-  for (const PlannedBrick& brick : plan.bricks) {
-    const Rank rank{.pinned = brick.parent < 0, .plan = plans_, .coarseness = coarseness--};
-    planned_.insert_or_assign(brick.samples, rank);
-    const auto entry = entries_.find({version_, brick.samples});
-    if (entry != entries_.end()) droppable_.erase(std::exchange(entry->second.rank, rank));
-  }
+std::uint64_t bytes_of(const Brick& brick) {
+  return brick.data.size() + brick.sample_states.size() + BrickCache::overhead;
 }
 
-void BrickCache::insert(Brick brick) {
-  const auto planned = planned_.find(brick.samples);
-  if (planned == planned_.end() || brick.generation != version_.generation) return;
-  Key key{version_, brick.samples};
-  if (const auto old = entries_.find(key); old != entries_.end()) drop(old);
-  bytes_ += brick.data.size();
-  entries_.emplace(std::move(key), Entry{std::make_shared<const Brick>(std::move(brick)), planned->second});
-  while (bytes_ > budget_ && !droppable_.empty()) drop(entries_.find(droppable_.begin()->second));
+}  // namespace
+
+std::shared_ptr<const Brick> BrickCache::insert(const BrickKey& key, std::shared_ptr<const Brick> brick, bool root) {
+  if (std::shared_ptr<const Brick> there = find(key)) return there;
+  Entry entry{key, std::move(brick), root};
+  Queue& queue = queue_of(entry);
+  queue.bytes += bytes_of(*entry.brick);
+  const auto place = queue.entries.insert(queue.entries.end(), std::move(entry));
+  if (place->brick->state != BrickState::damaged) places_.emplace(key, place);
+  return place->brick;
 }
 
-void BrickCache::drop(std::map<Key, Entry>::iterator entry) {
-  bytes_ -= entry->second.brick->data.size();
-  droppable_.erase(entry->second.rank);
-  entries_.erase(entry);
+std::shared_ptr<const Brick> BrickCache::find(const BrickKey& key) {
+  const auto found = places_.find(key);
+  if (found == places_.end()) return nullptr;
+  std::list<Entry>& entries = queue_of(*found->second).entries;
+  entries.splice(entries.end(), entries, found->second);
+  return found->second->brick;
 }
 
-std::shared_ptr<const Brick> BrickCache::find(const FieldVersion& version, const Lattice& samples) const {
-  const auto entry = entries_.find({version, samples});
-  return entry == entries_.end() ? nullptr : entry->second.brick;
-}
-
-HeldBricks BrickCache::held(const FieldVersion& version) const {
-  HeldBricks held{.generation = version.generation};
+std::vector<Lattice> BrickCache::held(const Series& series) const {
   const Lattice lowest{.first = {std::numeric_limits<std::int64_t>::min(), 0, 0}};
-  for (auto entry = entries_.lower_bound({version, lowest}); entry != entries_.end(); ++entry) {
-    if (entry->first.first != version) break;
-    if (entry->second.brick->state != BrickState::damaged) held.bricks.push_back(entry->first.second);
+  std::vector<Lattice> bricks;
+  for (auto at = places_.lower_bound({series, lowest}); at != places_.end() && at->first.first == series; ++at) {
+    bricks.push_back(at->first.second);
   }
-  return held;
+  return bricks;
+}
+
+BrickCache::Place BrickCache::drop(Place entry) {
+  Queue& queue = queue_of(*entry);
+  queue.bytes -= bytes_of(*entry->brick);
+  if (entry->brick->state != BrickState::damaged) places_.erase(entry->key);
+  return queue.entries.erase(entry);
+}
+
+bool BrickCache::shrink_to(std::uint64_t most) {
+  const auto drain = [&](Queue& queue, std::uint64_t floor) {
+    for (auto entry = queue.entries.begin(); entry != queue.entries.end() && bytes() > most && queue.bytes > floor;) {
+      entry = entry->brick.use_count() == 1 ? drop(entry) : std::next(entry);
+    }
+  };
+  drain(roots_, root_budget_);
+  drain(others_, 0);
+  drain(roots_, 0);
+  return bytes() <= most;
 }
 
 }  // namespace idx::viewer

@@ -1,69 +1,75 @@
 #pragma once
 
 #include <cstdint>
+#include <list>
 #include <map>
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
-#include "idx/source.hpp"
+#include "idx/view.hpp"
 
 namespace idx::viewer {
 
-/// One writing of one field.
-struct FieldVersion {
+/// One writing of one field, as it travelled. With a brick's samples, it names the brick.
+struct Series {
   std::string field{};
   std::int64_t step = 0;  ///< Other writers' generations are derived, and need not differ between steps.
   Generation generation = 0;
+  double tolerance = 0;
 
-  auto operator<=>(const FieldVersion&) const = default;
+  /// Its own bricks may stand in for those of any tolerance.
+  Series exact() const { return {field, step, generation}; }
+
+  auto operator<=>(const Series&) const = default;
 };
 
-/// The bricks of one source, within a byte budget. For one thread at a time.
+using BrickKey = std::pair<Series, Lattice>;
+
+/// The bricks of one dataset in memory. For one thread at a time.
 ///
-/// The current plan's bricks are never dropped: the view's own budget bounds them. Of the others, the roots of earlier
-/// plans go last, since they give a picture at once, and otherwise the least recently planned go first.
+/// A brick stays, and counts, for as long as anyone else holds it. Of the others the least recently used go first,
+/// but roots last, since they give a picture at once.
 class BrickCache {
  public:
-  explicit BrickCache(std::uint64_t budget) : budget_(budget) {}
+  /// For a brick's place in this cache and in a plan.
+  static constexpr std::uint64_t overhead = 512;
 
-  /// Makes the plan the current one.
-  void plan(const FieldVersion& version, const ViewPlan& plan);
-  /// A brick that the current plan does not name is dropped.
-  void insert(Brick brick);
+  /// Roots are favoured only while they take at most `root_bytes`, as each plane of each step has one.
+  explicit BrickCache(std::uint64_t root_bytes) : root_budget_(root_bytes) {}
 
-  /// Null if it is not there.
-  std::shared_ptr<const Brick> find(const FieldVersion& version, const Lattice& samples) const;
-  /// What a stream need not send. Damaged bricks are left out, so that they get another try.
-  HeldBricks held(const FieldVersion& version) const;
-  std::uint64_t bytes() const { return bytes_; }
+  /// Gives the brick to use, which is the one that was there already unless that is damaged.
+  std::shared_ptr<const Brick> insert(const BrickKey& key, std::shared_ptr<const Brick> brick, bool root);
+  /// Null if it is not there, or is damaged and so deserves another try. Counts as a use.
+  std::shared_ptr<const Brick> find(const BrickKey& key);
+  /// Those that `find` would give.
+  std::vector<Lattice> held(const Series& series) const;
+
+  /// False if the bricks that are in use take more than this.
+  bool shrink_to(std::uint64_t most);
+  std::uint64_t bytes() const { return roots_.bytes + others_.bytes; }
 
  private:
-  using Key = std::pair<FieldVersion, Lattice>;
-
-  /// The lowest is dropped first.
-  struct Rank {
-    bool pinned;
-    std::uint64_t plan;
-    int coarseness;
-
-    auto operator<=>(const Rank&) const = default;
-  };
-
   struct Entry {
+    BrickKey key;
     std::shared_ptr<const Brick> brick;
-    Rank rank;
+    bool root;
+  };
+  using Place = std::list<Entry>::iterator;
+
+  struct Queue {
+    std::list<Entry> entries;  ///< The least recently used first.
+    std::uint64_t bytes = 0;
   };
 
-  void drop(std::map<Key, Entry>::iterator entry);
+  Queue& queue_of(const Entry& entry) { return entry.root ? roots_ : others_; }
+  Place drop(Place entry);
 
-  std::uint64_t budget_;
-  std::uint64_t bytes_ = 0;
-  std::map<Key, Entry> entries_;
-  std::map<Rank, Key> droppable_;  ///< All that the current plan does not name.
-  std::uint64_t plans_ = 0;
-  FieldVersion version_;
-  std::map<Lattice, Rank> planned_;
+  std::uint64_t root_budget_;
+  Queue roots_;
+  Queue others_;
+  std::map<BrickKey, Place> places_;  ///< Of all but the damaged, which are only counted.
 };
 
 }  // namespace idx::viewer

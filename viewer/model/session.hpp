@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,10 +13,6 @@
 #include "model/workers.hpp"
 
 namespace idx::viewer {
-
-/// The part of each pane that shows data, in device pixels.
-using Viewports = std::map<Pane, Viewport>;
-using Pictures = std::map<Pane, std::shared_ptr<const Picture>>;
 
 /// What the window wants to show.
 struct Screen {
@@ -34,7 +29,8 @@ struct Activity {
   bool loading = false;  ///< The last pictures are not the final ones for the last screen.
   /// Absent for local files. While the server is lost, cached views still work, and the session reconnects.
   std::optional<ConnectionStatus> connection{};
-  std::uint64_t ram_bytes = 0;
+  std::string budget{};         ///< "RAM" or "GPU": the one to raise if a picture is held back.
+  std::uint64_t ram_bytes = 0;  ///< Of the bricks.
   std::uint64_t disk_bytes = 0;
   std::uint64_t transferred_bytes = 0;  ///< Of all bricks so far.
 
@@ -63,8 +59,9 @@ class Session {
   /// Starts to open the source. Another thread calls `notify` when there is news, but never once the session is
   /// destroyed. It must not wait, nor call the session. Without `notify`, nobody is taken to be watching: ssh asks on
   /// the terminal, new steps go unnoticed, and a server that stays lost is an error.
+  /// If `earlier` is a session with the same server, the two share its connection, and so its login.
   Session(Workers& workers, const Opener& open, const SourceAddress& address, std::function<void()> notify,
-          const Budgets& budgets = {});
+          const Budgets& budgets = {}, const Session* earlier = nullptr);
   ~Session();
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
@@ -100,8 +97,8 @@ class Session {
   using Delivery = std::function<void()>;
   Ticket start(Question<Delivery> work, Reply<Delivery> reply);
 
-  class Impl;
-  std::shared_ptr<Impl> impl_;
+  std::shared_ptr<class Mailbox> mailbox_;
+  std::shared_ptr<class ServerLink> link_;  ///< Null for local files.
 };
 
 }  // namespace idx::viewer

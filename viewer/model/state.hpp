@@ -77,7 +77,7 @@ struct Layer {
   bool rgb = false;                     ///< On slices, three or four components are red, green, blue and alpha.
   std::vector<OpacityPoint> opacity{};  ///< By rising fraction. If empty, a function that suits the values.
   Blend blend = Blend::composite;
-  bool lighting = false;
+  bool lighting = true;
 
   // Contours and the isosurface.
   /// If empty, `count` evenly spaced contours inside the step's range, or the isosurface in its middle.
@@ -183,6 +183,7 @@ State first_state(const Description& description, const SourceAddress& source, c
 
 /// Throws, naming the part and the remedy, unless the dataset can be shown in this state.
 void check_state(const Description& description, const State& state);
+void check_quantity(const Description& description, const Quantity& quantity);
 
 /// Shows another quantity in the colours, and resets what suited only the last one.
 void choose_quantity(State& state, const Description& description, const Quantity& quantity);
