@@ -7,18 +7,30 @@ list(TRANSFORM scene_modules PREPEND VTK::)
 # The state, the bricks and the textures, with neither Qt nor VTK.
 add_library(idx_viewer_model STATIC
   model/brick_cache.cpp
-  model/camera.cpp
-  model/join.cpp
-  model/layout.cpp
+  model/check_state.cpp
+  model/director.cpp
+  model/disk_cache.cpp
+  model/engine.cpp
+  model/exports.cpp
+  model/mailbox.cpp
   model/open.cpp
-  model/paint.cpp
+  model/pace.cpp
+  model/questions.cpp
+  model/region.cpp
   model/scheduler.cpp
+  model/server_link.cpp
   model/session.cpp
+  model/shot.cpp
   model/state.cpp
-  model/values.cpp
-  model/wording.cpp)
+  model/state_file.cpp
+  model/surveys.cpp
+  model/undo.cpp)
 target_include_directories(idx_viewer_model PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(idx_viewer_model PUBLIC idx::idx idx_command Threads::Threads PRIVATE idx::client)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+target_link_libraries(idx_viewer_model
+  PUBLIC idx::idx idx::client idx_command Threads::Threads
+  PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash)
 
 # The drawing, with VTK and without Qt.
 add_library(idx_viewer_scene STATIC
@@ -39,12 +51,13 @@ add_library(idx_viewer_shell STATIC
   shell/controls.cpp
   shell/main_window.cpp
   shell/message_bar.cpp
-  shell/run_window.cpp
-  shell/screenshot.cpp)
+  shell/run_window.cpp)
 set_target_properties(idx_viewer_shell PROPERTIES AUTOMOC ON)
 target_link_libraries(idx_viewer_shell PUBLIC idx_viewer_scene Qt6::Widgets Qt6::OpenGLWidgets VTK::GUISupportQt)
 
-add_executable(idx-viewer shell/main.cpp)
+add_executable(idx-viewer shell/batch.cpp shell/main.cpp)
+# These are nearly all templates of CLI11 and nlohmann, which take longer to optimize than they ever run.
+set_source_files_properties(model/state_file.cpp shell/main.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_link_libraries(idx-viewer PRIVATE idx_viewer_shell CLI11::CLI11)
 add_dependencies(programs idx-viewer)
 

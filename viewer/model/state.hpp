@@ -18,7 +18,7 @@ struct SourceAddress {
   std::string dataset{};
   /// Where a running server announces itself. With `ssh`, a path on that host, or empty for the newest there.
   std::string connection_file{};
-  std::string ssh{};  ///< [USER@]HOST, or a name from the user's ssh configuration.
+  std::string ssh{};         ///< [USER@]HOST, or a name from the user's ssh configuration.
   std::string ssh_config{};  ///< A file in place of the user's own. It can run commands, so no state file holds it.
 
   bool remote() const { return !connection_file.empty() || !ssh.empty(); }
@@ -118,6 +118,9 @@ struct Line {
 enum class Background : std::uint8_t { automatic, light, dark };
 
 struct State {
+  static constexpr double least_rate = 0.01;
+  static constexpr double most_rate = 240;
+
   SourceAddress source{};
   std::int64_t step = 0;
   /// The colours come first. There is at most one layer of each kind.
@@ -176,6 +179,8 @@ struct Wishes {
   std::optional<RangeMode> range{};
   std::optional<Range> fixed_range{};
   std::optional<Transfer> transfer{};
+  std::optional<Index3> point{};
+  std::optional<Line> line{};
 };
 
 /// By default the first field, the last step and the middle z slice. Throws if a wish cannot be met.

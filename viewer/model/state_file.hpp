@@ -21,7 +21,7 @@ struct SavedState {
 bool is_state_file(const std::string& path);
 
 // Both wait for the disk, and throw idx::Error. Paths on this machine are stored relative to the file, so that it can
-// move together with the data, and absolute, so that it can move alone.
+// move together with the data. It also notes where it was saved, so that it can move alone.
 
 void save_state(const std::string& path, const SavedState& saved);
 SavedState load_state(const std::string& path);
