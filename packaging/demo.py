@@ -1,4 +1,4 @@
-"""Simulates on 4 ranks, serves the result on 3, and shows it in the viewer. Start it through ./run demo."""
+"""Simulates on 4 ranks, serves the run on 3, and follows it live in the viewer. Start it through ./run demo."""
 
 import argparse
 import ctypes
@@ -13,7 +13,9 @@ from pathlib import Path
 from types import FrameType
 
 DATASET = "gray-scott.idx"
-STEPS = 7
+# The same stretch of time: in many steps and slowly for someone who watches, and otherwise in a few.
+LIVE_RUN = ["--steps", "31", "--iterations", "30", "--pause", "1"]
+QUICK_RUN = ["--steps", "7", "--iterations", "150"]
 POLL_SECONDS = 0.02
 GRACE_SECONDS = 10
 PR_SET_CHILD_SUBREAPER = 36
@@ -70,9 +72,13 @@ class Supervisor:
 
     def run(self, name: str, *command: str | Path) -> None:
         with self.start(*command) as process:
-            self.wait_until(lambda: process.poll() is not None)
-        if process.returncode != 0:
-            raise DemoError(f"the {name} failed with status {process.returncode}")
+            self.wait_until(lambda: has_ended(name, process))
+
+
+def has_ended(name: str, process: Process) -> bool:
+    if process.poll():
+        raise DemoError(f"the {name} failed with status {process.returncode}")
+    return process.returncode is not None
 
 
 def wait_for_orphans() -> None:
@@ -107,18 +113,52 @@ def serve(supervisor: Supervisor, root: Path, connection_file: Path) -> Iterator
         connection_file.unlink(missing_ok=True)
 
 
-def show(supervisor: Supervisor, connection_file: Path, folder: Path) -> None:
-    viewer: list[str | Path] = ["idx-viewer", "--connect", connection_file, DATASET]
-    viewer += ["--field", "v", "--step", str(STEPS - 1)]
-    if has_display():
-        say("opening the viewer; close it to end the demo")
-        supervisor.run("viewer", *viewer, "--mode", "volume")
-        return
-    say("there is no display, so the viewer writes pictures")
+def version_of(header: Path) -> int | None:
+    return header.stat().st_mtime_ns if header.is_file() else None
+
+
+@contextmanager
+def simulate(supervisor: Supervisor, header: Path, options: list[str]) -> Iterator[Process]:
+    """Gives the running simulation, once its first step has replaced what an earlier demo left."""
+    earlier = version_of(header)
+    with supervisor.start("mpiexec", "-n", "4", "idx-demo-sim", header, "--overwrite", *options) as simulation:
+        supervisor.wait_until(lambda: has_ended("simulation", simulation) or version_of(header) not in (earlier, None))
+        yield simulation
+
+
+def follow(supervisor: Supervisor, viewer: list[str | Path], simulation: Process) -> None:
+    say("the viewer follows the simulation, step by step; close it to end the demo")
+    with supervisor.start(*viewer, "--mode", "linked", "--follow") as window:
+
+        def is_over() -> bool:
+            has_ended("simulation", simulation)
+            return has_ended("viewer", window)
+
+        supervisor.wait_until(is_over)
+
+
+def write_pictures(supervisor: Supervisor, viewer: list[str | Path], simulation: Process, folder: Path) -> None:
+    say("there is no display, so the viewer writes pictures of the last step")
+    supervisor.wait_until(lambda: has_ended("simulation", simulation))
     for mode in ("slice", "volume"):
         picture = folder / f"{mode}.png"
         supervisor.run("viewer", *viewer, "--mode", mode, "--screenshot", picture)
         print(picture, flush=True)
+
+
+def demonstrate(supervisor: Supervisor, folder: Path) -> None:
+    root = folder / "data"
+    connection_file = folder / "connection.json"
+    viewer: list[str | Path] = ["idx-viewer", "--connect", connection_file, DATASET, "--field", "v"]
+    root.mkdir(parents=True, exist_ok=True)
+    say("serving on 3 ranks")
+    with serve(supervisor, root, connection_file):
+        say(f"simulating on 4 ranks into {root / DATASET}")
+        with simulate(supervisor, root / DATASET, LIVE_RUN if has_display() else QUICK_RUN) as simulation:
+            if has_display():
+                follow(supervisor, viewer, simulation)
+            else:
+                write_pictures(supervisor, viewer, simulation, folder)
 
 
 def main() -> int:
@@ -126,16 +166,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where the dataset and the pictures go")
     folder = parser.parse_args().folder.resolve()
-    root = folder / "data"
-    connection_file = folder / "connection.json"
     try:
-        root.mkdir(parents=True, exist_ok=True)
-        say(f"simulating on 4 ranks into {root / DATASET}")
-        options = ["--steps", str(STEPS), "--overwrite"]
-        supervisor.run("simulation", "mpiexec", "-n", "4", "idx-demo-sim", root / DATASET, *options)
-        say("serving on 3 ranks")
-        with serve(supervisor, root, connection_file):
-            show(supervisor, connection_file, folder)
+        demonstrate(supervisor, folder)
     except Interrupted:
         return 128 + supervisor.signal_number
     except (DemoError, OSError) as error:

@@ -1,2 +1,2 @@
-idx_add_pytest(demo)
+idx_add_pytest(demo WINDOW)
 idx_add_pytest(vorticity)

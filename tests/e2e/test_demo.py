@@ -1,4 +1,4 @@
-"""./run demo without a display: its pictures, and that it leaves no process behind."""
+"""./run demo: live with a display, its pictures without one, and that it leaves no process behind."""
 
 import os
 import signal
@@ -31,10 +31,10 @@ def programs_using(folder):
 
 
 @contextmanager
-def demo(folder):
+def demo(folder, environment=NO_DISPLAY):
     """In a process group of its own, as a shell would start it."""
     command = [sys.executable, DEMO, folder]
-    process = subprocess.Popen(command, env=NO_DISPLAY, stdout=subprocess.DEVNULL, start_new_session=True)
+    process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, start_new_session=True)
     try:
         yield process
     finally:
@@ -108,6 +108,20 @@ def test_it_writes_two_pictures(folder):
     assert programs_using(folder) == {}
     assert min(detail_in(picture) for picture in pictures) > 0.05
     assert pictures[0].read_bytes() != pictures[1].read_bytes()
+
+
+def steps_in_viewer_cache(cache):
+    """The names of a step's bricks begin with one hash."""
+    return {brick.name.split("_")[0] for brick in cache.rglob("*.brick")}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs an X server of its own")
+def test_the_window_follows_the_running_simulation(folder, tmp_path):
+    places = {"HOME": tmp_path, "XDG_CONFIG_HOME": tmp_path / "config", "XDG_CACHE_HOME": tmp_path / "cache"}
+    with demo(folder, os.environ | places) as process:
+        wait_for(process, lambda: len(steps_in_viewer_cache(tmp_path / "cache")) >= 3)
+        assert {"idx-demo-sim", "idx-server", "idx-viewer"} <= set(programs_using(folder).values())
+    assert programs_using(folder) == {}
 
 
 def test_a_failure_is_reported(tmp_path):

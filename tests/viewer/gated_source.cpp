@@ -64,6 +64,12 @@ class Gate::GatedSource final : public Source {
 
   FindResult find(const FindRequest& request) override { return real_->find(request); }
 
+  ProbeResult probe(const ProbeRequest& request) override { return real_->probe(request); }
+
+  Histogram histogram(const HistogramRequest& request) override { return real_->histogram(request); }
+
+  std::unique_ptr<Watch> watch(const std::vector<StepEntry>& known) override { return real_->watch(known); }
+
   std::unique_ptr<ViewStream> open_view_stream() override {
     return std::make_unique<GatedStream>(*gate_, real_->open_view_stream());
   }
@@ -74,8 +80,8 @@ class Gate::GatedSource final : public Source {
 };
 
 viewer::Opener Gate::opener() {
-  return [gate = shared_from_this()](const viewer::SourceAddress& address) {
-    viewer::Opened opened = viewer::open_source(address);
+  return [gate = shared_from_this()](viewer::Opening opening) {
+    viewer::Opened opened = viewer::open_source(std::move(opening));
     if (opened.source) opened.source = std::make_shared<GatedSource>(gate, opened.source);
     return opened;
   };

@@ -1,38 +1,62 @@
-#include <QTest>
-#include <cfloat>
+// The state, its file, undo and CSV.
 
-#include "formula_picture.hpp"
-#include "model/wording.hpp"
+#include <QTemporaryDir>
+#include <QTest>
+#include <filesystem>
+
+#include "model/exports.hpp"
+#include "model/state_file.hpp"
+#include "model/undo.hpp"
 #include "support/checks.hpp"
 
 using namespace idx;
 using namespace idx::viewer;
+namespace fs = std::filesystem;
 
 namespace {
 
 Description grid(const Box& box) {
-  return {.box = box, .bits = Template::covering(box.hi), .fields = {{"a"}, {"b"}}, .steps = {{10}, {20}, {30}}};
+  return {.box = box,
+          .bits = Template::covering(box.hi),
+          .fields = {{"a"}, {"b"}, {"flow", ScalarType::float32, 3}, {"photo", ScalarType::uint8, 3}},
+          .steps = {{10}, {20}, {30}}};
 }
 
-double opacity_at(const Opacity& opacity, double fraction) {
-  const auto& points = opacity.points;
-  const auto above = std::ranges::upper_bound(points, fraction, {}, &Opacity::Point::fraction);
-  if (above == points.begin()) return above->opacity;
-  if (above == points.end()) return points.back().opacity;
-  const auto below = above - 1;
-  return std::lerp(below->opacity, above->opacity, (fraction - below->fraction) / (above->fraction - below->fraction));
-}
-
-Lattice at(std::int64_t x) { return {.first = {x, 0, 0}, .count = {1, 1, 1}}; }
-
-/// Plans bricks of 100 bytes, the first of them the root, and delivers them.
-void load(BrickCache& cache, const FieldVersion& version, const std::vector<std::int64_t>& places) {
-  ViewPlan plan;
-  for (const std::int64_t x : places) plan.bricks.push_back({.samples = at(x), .parent = plan.bricks.empty() ? -1 : 0});
-  cache.plan(version, plan);
-  for (const std::int64_t x : places) {
-    cache.insert({.samples = at(x), .generation = version.generation, .data = std::vector<std::byte>(100)});
-  }
+/// What frozen_state/v1.json holds. No member has its default value.
+SavedState frozen_state(const std::string& dataset) {
+  const Layer colours{.visible = false,
+                      .quantity = {"flow", 2},
+                      .colouring = {"magma", true, Scale::symmetric_log, 0.1, RangeMode::fixed, {-1e-300, 1 + 1e-15}},
+                      .rgb = true,
+                      .opacity = {{0.25, 0}, {1, 0.5}},
+                      .blend = Blend::maximum,
+                      .lighting = false};
+  const Layer contours{.kind = LayerKind::contours, .quantity = {"\"ω\" * 2"}, .count = 5};
+  const Layer surface{.kind = LayerKind::isosurface,
+                      .quantity = {"a"},
+                      .colouring = {.scale = Scale::log, .range = RangeMode::all_steps},
+                      .values = {0.5},
+                      .coloured_by = Quantity{"b"}};
+  State state{.source = {dataset},
+              .step = 20,
+              .layers = {colours, contours, surface},
+              .layout = Layout::linked,
+              .slice_pane = Pane::oblique,
+              .slices = {1, 2, 5000000000},
+              .oblique = {{1, 2, 3}, {0, 1, 1}},
+              .crop = Box{{1, 2, 3}, {4, 5, 6}},
+              .interpolation = Interpolation::nearest,
+              .show_resolution = true,
+              .show_axes = false,
+              .slices_in_volume = false,
+              .background = Background::dark,
+              .point = Index3{3, 2, 1},
+              .line = Line{{0, 0, 0}, {1e20, 1, 1}},
+              .transfer = Transfer::display,
+              .frames_per_second = 2.5,
+              .follow = true};
+  state.camera(Pane::y) = {{0, -9, 0}, {0.1, 0, 0}, {0, 0, 1}, true, 20, 1e-17};
+  return {state, Viewport{800, 600}};
 }
 
 }  // namespace
@@ -40,123 +64,167 @@ void load(BrickCache& cache, const FieldVersion& version, const std::vector<std:
 class ViewerModelTest : public QObject {
   Q_OBJECT
 
+  QTemporaryDir folder_;
+  const fs::path root_ = fs::canonical(folder_.path().toStdString());
+
+  SavedState load_text(const std::string& text) const {
+    write_file(root_ / "typed.json", text);
+    return load_state(root_ / "typed.json");
+  }
+
  private slots:
   void defaults_are_the_first_field_the_last_step_and_the_middle_slice() {
     const Description description = grid({{4, 4, 10}, {20, 20, 31}});
-    const Layer layer = first_layer(description, {"run.idx"});
-    QVERIFY((layer == Layer{.source = {"run.idx"}, .field = "a", .step = 30, .slice = {2, 20}}));
-    QCOMPARE(first_layer(description, {}, {.field = "b", .step = "first"}).step, 10);
-    IDX_VERIFY_ERROR(not_found, "no field", first_layer(description, {}, {.field = "c"}));
-    IDX_VERIFY_ERROR(not_found, "no step 15", first_layer(description, {}, {.step = "15"}));
+    const State state = first_state(description, {"run.idx"});
+    QVERIFY((state.colours().quantity == Quantity{"a"} && state.step == 30 && !state.colours().rgb));
+    QVERIFY((state.panes() == std::vector{Pane::z} && state.slices == Index3{12, 12, 20}));
+    QCOMPARE(first_state(description, {}, {.field = "a*b", .step = "first"}).step, 10);
+    QVERIFY(first_state(description, {}, {.field = "photo"}).colours().rgb);
+    IDX_VERIFY_ERROR(not_found, "no field", first_state(description, {}, {.field = "c"}));
+    IDX_VERIFY_ERROR(not_found, "no step 15", first_state(description, {}, {.step = "15"}));
+    IDX_VERIFY_ERROR(invalid_argument, "from 0 to 2", first_state(description, {}, {.field = "flow", .component = 3}));
   }
 
   void flat_data_has_only_its_own_plane() {
     const Description description = grid({{}, {20, 1, 30}});
-    QVERIFY((first_layer(description, {}).slice == AxisSlice{1, 0}));
-    IDX_VERIFY_ERROR(invalid_argument, "2D", first_layer(description, {}, {.mode = Mode::volume}));
+    QVERIFY((first_state(description, {}).panes() == std::vector{Pane::y}));
+    IDX_VERIFY_ERROR(invalid_argument, "2D", first_state(description, {}, {.layout = Layout::volume}));
   }
 
-  void fractions_survive_extreme_ranges() {
-    const ValueScale widest{{-DBL_MAX, DBL_MAX}};
-    QCOMPARE(widest.fraction(DBL_MAX / 2), 0.75);
-    const ValueScale denormal{{0, 4 * DBL_TRUE_MIN}};
-    QCOMPARE(denormal.fraction(DBL_TRUE_MIN), 0.25);
-    QCOMPARE(denormal.fraction(INFINITY), 1.0);
-    const ValueScale constant{{3, 3}};
-    QCOMPARE(constant.fraction(3), 0.5);
-    QVERIFY(std::isnan(constant.fraction(NAN)));
+  void a_state_that_does_not_fit_the_dataset_is_refused() {
+    const Description description = grid({{}, {8, 8, 8}});
+    const auto check = [&](const std::function<void(State&)>& edit) {
+      State state = first_state(description, {});
+      edit(state);
+      check_state(description, state);
+    };
+    IDX_VERIFY_ERROR(invalid_argument, "y = 8", check([](State& state) { state.slices[1] = 8; }));
+    IDX_VERIFY_ERROR(invalid_argument, "crop", check([](State& state) { state.crop = Box{{}, {9, 1, 1}}; }));
+    IDX_VERIFY_ERROR(invalid_argument, "camera", check([](State& state) { state.camera(Pane::z) = Camera{.up = {}}; }));
+    IDX_VERIFY_ERROR(invalid_argument, "normal", check([](State& state) { state.oblique.normal = {}; }));
+    IDX_VERIFY_ERROR(invalid_argument, "RGB", check([](State& state) { state.colours().rgb = true; }));
+    IDX_VERIFY_ERROR(invalid_argument, "rising",
+                     check([](State& state) { state.colours().opacity = {{1, 0}, {0, 1}}; }));
+    IDX_VERIFY_ERROR(invalid_argument, "rate", check([](State& state) { state.frames_per_second = 0; }));
+    IDX_VERIFY_ERROR(invalid_argument, "each kind",
+                     check([](State& state) { state.layers.push_back(state.colours()); }));
   }
 
-  void labels_tell_the_ends_of_a_narrow_range_apart() {
-    const ValueScale scale{{1, 1 + 6.3e-9}};
-    QCOMPARE(value_text(scale, scale.range.max), "1.0000000063");
-    QCOMPARE(value_text({{-2.04338648e-04, 2.28111734e-04}}, 2.28111734e-04), "0.00022811");
+  void flying_puts_the_sample_in_the_middle_of_each_pane() {
+    const Description description = grid({{}, {1000, 1000, 1000}});
+    State state = first_state(description, {}, {.follow = true});
+    fly_to(state, description, 10, {100, 700, 300});
+    QVERIFY(state.step == 10 && !state.follow);
+    QCOMPARE(to_string(visible_box(description, state, Pane::z, {200, 100})), "52,676,300,149,725,301");
+    QCOMPARE(to_string(visible_box(description, state, Pane::x, {100, 100})), "100,676,276,101,725,325");
+    QVERIFY((state.camera(Pane::volume)->focal_point == Vector3{100, 700, 300}));
   }
 
-  void opacity_hides_the_background_and_only_promises_what_is_true_data() {
-    QTest::addColumn<double>("min");
-    QTest::addColumn<double>("max");
-    QTest::addColumn<double>("background");
-    QTest::newRow("low") << 2.0 << 7.0 << 2.0;
-    QTest::newRow("high") << 0.2 << 1.0 << 1.0;
-    QTest::newRow("signed") << -1e-4 << 3e-4 << 0.0;
+  void the_visible_part_of_a_volume_is_the_box_round_the_frustum() {
+    const Description description = grid({{}, {1000, 1000, 1000}});
+    State state = first_state(description, {});
+    QVERIFY(visible_box(description, state, Pane::volume, {640, 480}) == description.box);
+    state.camera(Pane::volume) = {.position = {500.2, 500.2, 100}, .focal_point = {500.2, 500.2, 0}, .view_angle = 90};
+    QCOMPARE(to_string(visible_box(description, state, Pane::volume, {100, 100})), "400,400,0,602,602,101");
+    state.crop = Box{{900, 0, 0}, {1000, 1000, 1000}};
+    IDX_VERIFY_ERROR(invalid_argument, "in view", visible_box(description, state, Pane::volume, {100, 100}));
   }
 
-  void opacity_hides_the_background_and_only_promises_what_is_true() {
-    QFETCH(double, min);
-    QFETCH(double, max);
-    QFETCH(double, background);
-    const ValueScale scale{{min, max}};
-    std::vector<double> samples(900, background);
-    for (int i = 0; i <= 100; ++i) samples.push_back(std::lerp(min, max, i / 100.0));
-    const Opacity opacity = default_opacity(scale, samples);
-    QCOMPARE(opacity_at(opacity, scale.fraction(background)), 0.0);
-    QCOMPARE(opacity_at(opacity, opacity.clear), 0.0);
-    for (const double end : {min, max}) QVERIFY(end == background || opacity_at(opacity, scale.fraction(end)) > 0.01);
-    QCOMPARE(opacity.visible_values.has_value(), background != 0);
-    for (int i = 0; i <= 1000 && opacity.visible_values; ++i) {
-      const double value = scale.value(i / 1000.0);
-      QVERIFY(opacity.visible_values->overlaps({value, value}) || opacity_at(opacity, i / 1000.0) < 1e-12);
+  void a_smaller_export_keeps_the_plane_of_a_slice() {
+    const Lattice samples = samples_within(grid({{}, {1024, 1024, 1024}}), "a", {{0, 0, 7}, {1024, 1024, 8}}, 1 << 20);
+    QVERIFY((samples == Lattice{{0, 0, 7}, {2, 2, 1}, {512, 512, 1}}));
+  }
+
+  void a_drag_is_undone_at_once() {
+    UndoStack stack;
+    State state;
+    const auto go_to = [&](std::int64_t step, const std::string& gesture) {
+      const State before = state;
+      state.step = step;
+      stack.record(before, state, gesture);
+    };
+    for (const int step : {1, 2, 3}) go_to(step, "drag");
+    stack.end_gesture();
+    for (const int step : {4, 5, 5}) go_to(step, step == 4 ? "drag" : "");
+    for (const int step : {4, 3, 0, 0}) QCOMPARE((state = stack.undo(state)).step, step);
+    QCOMPARE((state = stack.redo(state)).step, 3);
+    go_to(9, "drag");
+    QVERIFY(!stack.can_redo());
+    QCOMPARE(stack.undo(state).step, 3);
+  }
+
+  void the_frozen_file_still_means_the_same_and_survives_saving() {
+    const fs::path folder =
+        fs::canonical(qgetenv("IDX_SOURCE_DIR").toStdString()) / "tests" / "viewer" / "frozen_state";
+    const SavedState saved = frozen_state(folder / "data" / "run.idx");
+    QVERIFY(load_state(folder / "v1.json") == saved);
+    save_state(root_ / "again.json", saved);
+    QVERIFY(load_state(root_ / "again.json") == saved);
+  }
+
+  void a_file_finds_its_data_after_moving_with_it_or_alone() {
+    fs::create_directories(root_ / "project" / "figures");
+    write_file(root_ / "project" / "run.idx", "");
+    save_state(root_ / "project" / "figures" / "a.json", frozen_state(root_ / "project" / "run.idx"));
+    fs::copy(root_ / "project" / "figures" / "a.json", root_ / "alone.json");
+    QCOMPARE(load_state(root_ / "alone.json").state.source.dataset, (root_ / "project" / "run.idx").string());
+    fs::copy(root_ / "project", root_ / "copy", fs::copy_options::recursive);
+    QCOMPARE(load_state(root_ / "copy" / "figures" / "a.json").state.source.dataset,
+             (root_ / "copy" / "run.idx").string());
+  }
+
+  void names_on_a_server_stay_as_they_are() {
+    write_file(root_ / "server.json", "{}");
+    for (const SourceAddress& source :
+         {SourceAddress{"a/run.idx", root_ / "server.json"}, {"a/run.idx", ".idx/7.json", "me@host"}}) {
+      save_state(root_ / "remote.json", {{.source = source}});
+      QVERIFY(load_state(root_ / "remote.json").state.source == source);
     }
+    IDX_VERIFY_ERROR(already_exists, "leads to the data",
+                     save_state(root_ / "server.json", {{.source = {"run.idx", root_ / "server.json"}}}));
   }
 
-  void cache_drops_the_oldest_and_finest_and_keeps_roots_longest() {
-    const FieldVersion old{"a", 0, 7};
-    const FieldVersion now{"a", 1, 8};
-    BrickCache cache(500);
-    load(cache, old, {0, 1, 2});
-    load(cache, now, {0, 1, 2});
-    QCOMPARE(cache.bytes(), 500U);
-    QCOMPARE(cache.held(old).bricks, std::vector({at(0), at(1)}));
-    load(cache, now, {0, 3, 4, 5});
-    QCOMPARE(cache.held(old).bricks, std::vector({at(0)}));
-    QCOMPARE(cache.held(now).bricks, std::vector({at(0), at(3), at(4), at(5)}));
-    load(cache, now, {0, 3, 4, 5, 6});
-    QVERIFY(cache.held(old).bricks.empty());
-    QCOMPARE(cache.bytes(), 500U);
+  void a_file_may_be_short_and_come_from_any_editor() {
+    const SavedState saved = load_text(
+        "\xEF\xBB\xBF{\r\n  // The flame\r\n  \"step\": 2e1, \"idx_viewer_state\": 1, \"source\": {\"dataset\": "
+        "\"run.idx\"},\r\n"
+        "  \"layers\": [{\"range\": \"fixed\"}]}\r\n");
+    const State state = first_state(grid({{}, {8, 8, 8}}), saved.state.source, {.saved = saved.state});
+    QVERIFY(state.step == 20 && state.source.dataset == root_ / "run.idx");
+    QVERIFY(state.colours().quantity.field == "a" && state.colours().colouring.range == RangeMode::fixed);
   }
 
-  void cache_keeps_fields_and_generations_apart() {
-    BrickCache cache(1000);
-    load(cache, {"a", 0, 7}, {0});
-    QVERIFY(cache.find({"a", 0, 7}, at(0)));
-    QVERIFY(!cache.find({"b", 0, 7}, at(0)));
-    QVERIFY(!cache.find({"a", 0, 8}, at(0)));
-    cache.insert({.samples = at(0), .generation = 7, .state = BrickState::damaged});
-    QVERIFY(cache.held({"a", 0, 7}).bricks.empty());
+  void a_bad_file_gets_a_line_that_names_the_place() {
+    const auto with = [&](const std::string& more) {
+      load_text(R"({"idx_viewer_state": 1, "source": {"dataset": "run.idx"}, )" + more + "}");
+    };
+    IDX_VERIFY_ERROR(invalid_argument, "typed.json: 'layers[0].scale' must be one of linear, log,",
+                     with(R"("layers": [{"scale": "ln"}])"));
+    IDX_VERIFY_ERROR(invalid_argument, "'cameras.z.zoom' is unknown", with(R"("cameras": {"z": {"zoom": 2}})"));
+    IDX_VERIFY_ERROR(invalid_argument, "'slices' must be a list of 3", with(R"("slices": [1, 2])"));
+    IDX_VERIFY_ERROR(invalid_argument, "'step' must be a whole number", with(R"("step": 1e30)"));
+    IDX_VERIFY_ERROR(invalid_argument, "'layers' must be", with(R"("layers": [])"));
+    IDX_VERIFY_ERROR(invalid_argument, "line 2", with("\n\"step\": ,"));
+    IDX_VERIFY_ERROR(unsupported, "version 2", load_text(R"({"idx_viewer_state": 2, "novelty": 1})"));
+    IDX_VERIFY_ERROR(invalid_argument, "--connect", load_text(R"({"address": "127.0.0.1:1", "token": "t"})"));
+    IDX_VERIFY_ERROR(invalid_argument, "nested", load_text(std::string(100000, '[')));
+    IDX_VERIFY_ERROR(invalid_argument, "not JSON", load_text(""));
+    IDX_VERIFY_ERROR(not_found, "absent.json", load_state(root_ / "absent.json"));
   }
 
-  void zooming_keeps_the_place_under_the_mouse() {
-    const Description description = grid({{}, {64, 64, 64}});
-    for (const auto& slice : {std::optional<AxisSlice>({1, 5}), std::optional<AxisSlice>()}) {
-      const auto under_mouse = [](const Camera& camera) {
-        const CameraAxes axes = axes_of(camera);
-        return camera.focal_point + picture_height(camera) * (0.3 * axes.right - 0.2 * axes.up);
-      };
-      const Camera before = default_camera(description, slice, 1.5);
-      const Camera after = zoomed(before, description, 4, 0.3, -0.2);
-      QCOMPARE(picture_height(after), picture_height(before) / 4);
-      QVERIFY(length(under_mouse(after) - under_mouse(before)) < 1e-9);
-      QCOMPARE(picture_height(zoomed(before, description, 1e30, 0, 0)), 2.0);
+  void names_stay_text_in_csv() {
+    Plot plot{.x_name = "time", .x = {0.5, 1}};
+    plot.readings = {{.step = {7}, .sample = {1, 2, 3}, .text = "-4"}, {.step = {8}, .state = SampleState::damaged}};
+    const auto csv_with = [&](const std::string& name) { return plot.y_name = name, csv_of(plot); };
+    QCOMPARE(csv_with("a,\"b\""),
+             "time,step,i,j,k,x,y,z,\"a,\"\"b\"\"\",state\n0.5,7,1,2,3,0,0,0,-4,stored\n1,8,0,0,0,0,0,0,,damaged\n");
+    for (const std::string name : {"=1+1", "+a", "-a", "@a", " =a"}) {
+      QVERIFY(csv_with(name).find(",\"'" + name + "\",") != std::string::npos);
+      QVERIFY(csv_of(Histogram{}, name).starts_with("\"'" + name));
+      QVERIFY(csv_of(FindResult{}, name).ends_with("\"'" + name + "\"\n"));
     }
-  }
-
-  void dragging_right_turns_the_near_side_to_the_right() {
-    const Camera after = orbited({.position = {0, 0, 5}}, 0.5, 0);
-    QVERIFY(length(after.position - Vector3{-5, 0, 0}) < 1e-12);
-    QVERIFY(length(after.up - Vector3{0, 1, 0}) < 1e-12);
-  }
-
-  void status_names_the_plane_that_a_budget_leaves() {
-    test::FormulaPicture data({{}, {1024, 1024, 1024}}, {0, 1}, [](const Index3&, int) { return 0; }, Mode::slice);
-    data.layer.slice.index = 513;
-    data.byte_budget = 70'000;
-    const std::string text = status_text(data.picture(), true);
-    QVERIFY2(text.starts_with("Held back by budget"), text.c_str());
-    QVERIFY2(text.ends_with("showing z = 512 in place of z = 513"), text.c_str());
-    QVERIFY(caption_text(data.picture()).ends_with("z = 512"));
   }
 };
 
-QTEST_APPLESS_MAIN(ViewerModelTest)
+QTEST_GUILESS_MAIN(ViewerModelTest)
 #include "viewer_model_test.moc"
