@@ -56,8 +56,8 @@ set_target_properties(idx_viewer_shell PROPERTIES AUTOMOC ON)
 target_link_libraries(idx_viewer_shell PUBLIC idx_viewer_scene Qt6::Widgets Qt6::OpenGLWidgets VTK::GUISupportQt)
 
 add_executable(idx-viewer shell/batch.cpp shell/main.cpp)
-# These are nearly all templates of CLI11 and nlohmann, which take longer to optimize than they ever run.
-set_source_files_properties(model/state_file.cpp shell/main.cpp PROPERTIES COMPILE_OPTIONS -O1)
+# It is nearly all templates of CLI11, which take longer to optimize than they ever run.
+set_source_files_properties(shell/main.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_link_libraries(idx-viewer PRIVATE idx_viewer_shell CLI11::CLI11)
 add_dependencies(programs idx-viewer)
 

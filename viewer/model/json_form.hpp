@@ -113,8 +113,9 @@ void from_json(const Json& json, const std::string& place, T& value) {
     expect(word != words.end(), place, "one of " + listed(words));
     value = static_cast<T>(word - words.begin());
   } else if constexpr (Optional<T>) {
-    value.reset();
-    if (!json.is_null()) json_form::from_json(json, place, value.emplace());
+    typename T::value_type content{};
+    if (!json.is_null()) json_form::from_json(json, place, content);
+    value = json.is_null() ? T() : T(content);
   } else if constexpr (List<T>) {
     list_from_json(json, place, value);
   } else {

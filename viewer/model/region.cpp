@@ -132,7 +132,7 @@ Box visible_box(const Description& description, const State& state, Pane pane, c
   const Box limits = plane ? description.box : state.crop.value_or(description.box);
   const Bounds bounds = cell_bounds(description, limits);
   // What is in view is convex, and its corners lie on these polygons, or at the eye.
-  std::vector<Polygon> polygons = plane ? std::vector{section_of(bounds, *plane)} : faces_of(bounds);
+  std::vector<Polygon> polygons = plane ? std::vector<Polygon>{section_of(bounds, *plane)} : faces_of(bounds);
   for (const Plane& side : sides_of(camera, viewport)) {
     for (Polygon& polygon : polygons) polygon = clipped(polygon, side);
   }
