@@ -46,14 +46,35 @@ target_include_directories(idx_viewer_scene PRIVATE ${PROJECT_SOURCE_DIR}/resour
 target_link_libraries(idx_viewer_scene PUBLIC idx_viewer_model PRIVATE ${scene_modules} Fontconfig::Fontconfig)
 vtk_module_autoinit(TARGETS idx_viewer_scene MODULES ${scene_modules})
 
+# The window, with Qt and without VTK.
+find_package(Qt6 6.4 REQUIRED COMPONENTS Svg Widgets)
 add_library(idx_viewer_shell STATIC
   shell/canvas.cpp
-  shell/controls.cpp
+  shell/chart.cpp
+  shell/cut_sections.cpp
+  shell/dialogs.cpp
+  shell/display_panel.cpp
+  shell/document.cpp
+  shell/export_dialogs.cpp
+  shell/field_panel.cpp
+  shell/find_panel.cpp
   shell/main_window.cpp
-  shell/message_bar.cpp
-  shell/run_window.cpp)
-set_target_properties(idx_viewer_shell PROPERTIES AUTOMOC ON)
-target_link_libraries(idx_viewer_shell PUBLIC idx_viewer_scene Qt6::Widgets Qt6::OpenGLWidgets VTK::GUISupportQt)
+  shell/menus.cpp
+  shell/opacity_editor.cpp
+  shell/plot_panel.cpp
+  shell/run_window.cpp
+  shell/settings.cpp
+  shell/start_page.cpp
+  shell/status_bar.cpp
+  shell/theme.cpp
+  shell/timeline.cpp
+  shell/widgets.cpp)
+target_link_libraries(idx_viewer_shell PUBLIC idx_viewer_scene Qt6::Widgets PRIVATE Qt6::Svg)
+# Widgets wait for the user, so more would only slow the build.
+target_compile_options(idx_viewer_shell PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+file(GLOB icons CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/icons/*.svg)
+qt_add_resources(idx_viewer_shell viewer_resources
+  PREFIX / BASE ${PROJECT_SOURCE_DIR}/resources FILES ${icons} ${PROJECT_SOURCE_DIR}/resources/viewer.qss)
 
 add_executable(idx-viewer shell/batch.cpp shell/main.cpp)
 # It is nearly all templates of CLI11, which take longer to optimize than they ever run.

@@ -5,8 +5,6 @@ idx_add_test(viewer_model LIBRARIES idx_viewer_test_support)
 idx_add_test(viewer_join LIBRARIES idx_viewer_test_support)
 idx_add_test(viewer_session LIBRARIES idx_viewer_test_support)
 idx_add_test(viewer_scene LIBRARIES idx_viewer_test_support idx_viewer_scene)
-idx_add_test(viewer_window WINDOW LIBRARIES idx_viewer_test_support idx_viewer_shell)
-add_dependencies(viewer_window_test idx-server)
 idx_add_pytest(viewer_command)
 
 file(GLOB topics CONFIGURE_DEPENDS *.cmake)

@@ -1,37 +1,35 @@
-#include <QComboBox>
-#include <QFileDialog>
-#include <QInputDialog>
-#include <QJsonDocument>
-#include <QJsonObject>
-#include <QLineEdit>
-#include <QListView>
-#include <QPushButton>
-#include <QSettings>
-#include <QSlider>
-#include <QTemporaryDir>
-#include <QToolButton>
-#include <filesystem>
-#include <numbers>
-#include <ranges>
+// Opening, slices, the volume, and whether the picture can be trusted.
 
-#include "scene/colour_map.hpp"
-#include "server/server_process.hpp"
+#include <QAction>
+#include <QSet>
+#include <QTest>
+#include <filesystem>
+
+#include "shell/opacity_editor.hpp"
+#include "shell/settings.hpp"
 #include "support/datasets.hpp"
 #include "window_driver.hpp"
 
 using namespace idx;
 using namespace idx::viewer;
-using namespace std::chrono_literals;
-using test::Gate;
+using namespace idx::test;
 
 namespace {
 
 constexpr Index3 slope_grid{90, 60, 40};
 constexpr double highest_slope = 89 + 2 * 59 + 3 * 39;
-constexpr std::int64_t comb_side = 193;
 
 double slope(const Vector3& at) { return at[0] + 2 * at[1] + 3 * at[2]; }
-double slope_at(const Index3& at, int /*component*/) { return slope({1.0 * at[0], 1.0 * at[1], 1.0 * at[2]}); }
+double slope_at(const Index3& at, int /*component*/) { return slope(as_position(at)); }
+
+/// Between the outermost samples, where interpolating the slope gives the slope.
+WindowDriver::Painting slope_colours(const std::function<double(double)>& fraction = {},
+                                     const Colouring& colouring = {.map = "viridis"}) {
+  return [fraction, map = ColourMap(colouring)](const Vector3& at) -> std::optional<Colour> {
+    if (std::ranges::min(at) < 0 || std::ranges::min(Vector3{89, 59, 39} - at) < 0) return {};
+    return map.at(fraction ? fraction(slope(at)) : slope(at) / highest_slope);
+  };
+}
 
 /// Dim, with bright teeth at odd x that only the finest level in x has.
 double comb(const Index3& at, int /*component*/) {
@@ -39,40 +37,12 @@ double comb(const Index3& at, int /*component*/) {
   return at[0] % 64 < 12 && at[1] % 64 < 12 ? 120 : 0;
 }
 
-int difference(QRgb pixel, const Colour& colour) {
-  return std::max(
-      {std::abs(qRed(pixel) - colour[0]), std::abs(qGreen(pixel) - colour[1]), std::abs(qBlue(pixel) - colour[2])});
-}
-
-int count_pixels(const QImage& image, const std::function<bool(QRgb)>& counts) {
-  const auto* pixels = reinterpret_cast<const QRgb*>(image.constBits());
-  return static_cast<int>(std::count_if(pixels, pixels + image.width() * image.height(), counts));
-}
-
-bool coloured(QRgb pixel) { return QColor(pixel).hsvSaturation() > 100; }
 /// Viridis has more red than blue only in its top quarter.
-bool bright(QRgb pixel) { return qRed(pixel) > qBlue(pixel) + 30; }
+bool is_bright(QRgb pixel) { return qRed(pixel) > qBlue(pixel) + 30 && qGreen(pixel) > qBlue(pixel) + 30; }
 
-/// False if all corners of the samples' cells lie beyond one side of the view.
-bool may_be_seen(const Lattice& samples, const View& view) {
-  const Camera& camera = view.camera;
-  const CameraAxes axes = axes_of(camera);
-  const auto point = [](const Index3& at) { return Vector3{at[0] - 0.5, at[1] - 0.5, at[2] - 0.5}; };
-  const Bounds cells{point(samples.bounds().lo), point(samples.bounds().hi)};
-  const Vector3 right = static_cast<double>(view.height) / view.width * axes.right;
-  return std::ranges::all_of(std::array{right, -1 * right, axes.up, -1 * axes.up}, [&](const Vector3& side) {
-    return std::ranges::any_of(std::views::iota(0, 8), [&](int corner) {
-      const Vector3 offset = cells.corner(corner) - camera.position;
-      const double per_depth = std::tan(camera.view_angle * std::numbers::pi / 360);
-      return dot(offset, side) <= (camera.parallel ? camera.parallel_scale : per_depth * dot(offset, axes.forward));
-    });
-  });
-}
-
-std::int64_t finest_stride(const std::vector<Lattice>& bricks) {
-  std::int64_t finest = INT64_MAX;
-  for (const Lattice& samples : bricks) finest = std::min(finest, samples.stride[0]);
-  return finest;
+/// Falls from 1 in the middle of a grid of 41^3 to 0 at 20 samples from there.
+double ball(const Index3& at, int /*component*/) {
+  return std::max(0.0, 1 - length(as_position(at) - Vector3{20, 20, 20}) / 20);
 }
 
 }  // namespace
@@ -80,281 +50,347 @@ std::int64_t finest_stride(const std::vector<Lattice>& bricks) {
 class ViewerWindowTest : public QObject {
   Q_OBJECT
 
-  QTemporaryDir folder_;
-  Workers workers_;
-  std::unique_ptr<test::WindowDriver> user_;
+  Folder folder_;
+  std::unique_ptr<WindowDriver> user_;
 
-  std::string path(const QString& name) const { return folder_.filePath(name).toStdString(); }
-
-  bool open(const SourceAddress& address, const Wishes& wishes = {}) {
-    user_->window.open(address, wishes);
-    return user_->wait_for_status("Final");
+  /// The box round what is drawn in the volume's pane, which leaves out the axes in its corner.
+  QRect drawn_extent() const {
+    user_->wait_for_final();
+    return extent_of(user_->picture(Pane::volume), is_coloured);
   }
 
-  /// The worst difference between the slice on the screen and the slope's colours. 256 if none of it is in view.
-  int slice_error(const std::string& colour_map = "viridis") const {
-    const Description description{.box = {{}, slope_grid}};
-    const Camera camera = camera_of(description, user_->layer(), user_->canvas()->viewport());
-    const CameraAxes axes = axes_of(camera);
-    const ColourMap colours(colour_map, {});
-    const QImage image = user_->picture();
-    const double pixel = 2 * camera.parallel_scale / image.height();
-    std::optional<int> worst;
-    for (int y = 0; y < image.height(); ++y) {
-      for (int x = 0; x < image.width(); ++x) {
-        const Vector3 at = camera.focal_point + pixel * (x + 0.5 - image.width() / 2.0) * axes.right +
-                           pixel * (image.height() / 2.0 - y - 0.5) * axes.up;
-        if (std::ranges::min(at) < 0 || std::ranges::min(Vector3{89, 59, 39} - at) < 0) continue;
-        const double fraction = slope(at) / highest_slope;
-        const Colour& wanted = colours.at_fraction(user_->layer().step == 10 ? fraction : 1 - fraction);
-        worst = std::max(worst.value_or(0), difference(image.pixel(x, y), wanted));
-      }
-    }
-    return worst.value_or(256);
-  }
-
-  /// Presses the tool bar's button, and chooses the file in its dialog.
-  void choose_file(const QString& button, const std::string& file) const {
-    for (QToolButton* tool : user_->window.findChildren<QToolButton*>()) {
-      if (tool->text() == button) QTest::mouseClick(tool, Qt::LeftButton);
-    }
-    auto* dialog = user_->widget<QFileDialog>();
-    QVERIFY(dialog && QTest::qWaitForWindowExposed(dialog));
-    // Typing would race with the list of completions, which takes over the keys when it opens.
-    dialog->findChild<QLineEdit*>()->setText(QString::fromStdString(file));
-    static_cast<QDialog*>(dialog)->accept();
+  void open_ball() const {
+    user_->open({folder_ / "ball.idx"}, {.layout = Layout::volume});
+    user_->command("Axes");
+    user_->press(Qt::Key_Z);
+    user_->wait_for_final();
   }
 
  private slots:
   void initTestCase() {
-    // The file dialog remembers its folder.
-    QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder_.path());
-    const WriterSetup setup{.size = slope_grid, .fields = {{"slope"}, {"<b>wind</b>", ScalarType::float64, 3, "m/s"}}};
-    test::write_step(path("slope.idx"), setup, 0, [](const Index3& at, int) { return -slope_at(at, 0) - 1; });
-    test::write_step(path("slope.idx"), setup, 10, slope_at);
-    const std::vector<Field> bytes{{"comb", ScalarType::uint8}};
-    test::write_step(path("comb.idx"), {.size = {comb_side, comb_side, comb_side}, .fields = bytes}, 0, comb);
-    test::write_step(path("flat.idx"), {.size = {1537, 1537, 1}, .fields = bytes}, 0, comb);
+    write_step(folder_ / "slope.idx", {.size = slope_grid, .fields = {{"slope"}}}, 0, slope_at);
+    write_step(folder_ / "ball.idx", {.size = {41, 41, 41}, .fields = {{"ball"}}}, 0, ball);
+    write_step(folder_ / "comb.idx", {.size = {129, 129, 129}, .fields = {{"comb", ScalarType::uint8}}}, 0, comb);
   }
 
-  void init() {
-    user_ = std::make_unique<test::WindowDriver>(workers_);
-    QVERIFY(QTest::qWaitForWindowExposed(&user_->window));
-  }
+  void init() { user_ = std::make_unique<WindowDriver>(); }
+  void cleanup() { user_.reset(); }
 
-  void cleanup() {
-    user_->gate->block_steps(false);
+  void the_start_page_opens_files_and_remembers_them() {
+    user_->click("Open a dataset");
+    user_->choose_file(folder_ / "slope.idx");
+    user_->wait_for_final();
+    QCOMPARE(user_->wrong_share(slope_colours()), 0);
+    user_->drop(folder_ / "ball.idx");
+    user_->wait_until([&] { return user_->window().windowTitle().startsWith("ball.idx"); });
+
     user_.reset();
-    QVERIFY(workers_.finish(60s));
+    user_ = std::make_unique<WindowDriver>();
+    QCOMPARE(user_->rows("Recent datasets"), QStringList({QString::fromStdString(folder_ / "ball.idx"),
+                                                          QString::fromStdString(folder_ / "slope.idx")}));
+    user_->click_row("Recent datasets", 1);
+    user_->wait_for_final();
+    QCOMPARE(user_->wrong_share(slope_colours()), 0);
+    user_->press(Qt::Key_W, Qt::ControlModifier);
+    QVERIFY(user_->rows("Recent datasets").front().endsWith("slope.idx"));
   }
 
-  void a_slice_has_the_formulas_colours_and_follows_the_mouse() {
-    choose_file("Open", path("slope.idx"));
-    QVERIFY(user_->wait_for_status("Final"));
-    QVERIFY(user_->status().contains("every sample") && user_->status().contains("21.1 KiB"));
-    QVERIFY(slice_error() <= 2);
+  void no_two_commands_share_their_keys() {
+    QSet<QKeySequence> taken;
+    for (const QAction* action : user_->window().findChildren<QAction*>()) {
+      QVERIFY2(action->shortcut().isEmpty() || !taken.contains(action->shortcut()), qPrintable(action->text()));
+      taken.insert(action->shortcut());
+    }
+    QVERIFY(taken.size() > 20);
+  }
+
+  void mistakes_leave_what_is_open() {
+    user_->open({folder_ / "slope.idx"}, {.field = "pressure"});
+    QVERIFY(user_->text("Message").contains("pressure"));
     const QImage before = user_->picture();
-    user_->drag({40, -24});
-    QVERIFY(user_->wait_for_status("Final"));
-    QCOMPARE(user_->picture().copy(140, 126, 100, 100), before.copy(100, 150, 100, 100));
-    user_->turn_wheel(6, user_->middle());
-    QVERIFY(user_->wait_for_status("Final"));
-    QVERIFY(slice_error() <= 2);
-    user_->window.activateWindow();
-    QVERIFY(QTest::qWaitForWindowActive(&user_->window));
-    QTest::keyClick(&user_->window, Qt::Key_R, Qt::ControlModifier);
-    QVERIFY(user_->wait_for_status("Final"));
+    user_->drop(folder_ / "<i>absent.idx");
+    user_->wait_for_text("Message", "<i>absent.idx");
     QCOMPARE(user_->picture(), before);
-    user_->window.resize(841, 563);
-    QTRY_VERIFY(user_->gate->log().views.back().width > before.width());
-    QVERIFY(user_->wait_for_status("Final"));
-    QVERIFY(slice_error() <= 2);
+    user_->click("Dismiss");
+    QVERIFY(!user_->find("Message"));
   }
 
-  void the_controls_change_the_picture() {
-    QVERIFY(open({path("slope.idx")}));
-    QTest::mouseClick(user_->widget<QPushButton>("x"), Qt::LeftButton);
-    QTest::keyClick(user_->widget<QSlider>("Position"), Qt::Key_PageUp);
-    QTest::keyClick(user_->widget<QSlider>("Step"), Qt::Key_Left);
-    QTest::keyClicks(user_->widget<QComboBox>("Colours"), "i");
-    QVERIFY((user_->layer().slice == AxisSlice{0, 55}));
-    QCOMPARE(user_->layer().step, 0);
-    QVERIFY(user_->wait_for_status("Final"));
-    QVERIFY(slice_error("inferno") <= 2);
+  void a_slice_follows_the_mouse_and_each_move_can_be_undone() {
+    user_->open({folder_ / "slope.idx"});
+    const QImage first = user_->picture();
+    user_->drag(user_->middle(), user_->middle() + QPoint(40, -24));
+    user_->wait_for_final();
+    const QImage panned = user_->picture();
+    QCOMPARE(panned.copy(140, 176, 100, 100), first.copy(100, 200, 100, 100));
 
-    QTest::keyClick(user_->widget<QComboBox>("Field"), Qt::Key_Down);
-    QVERIFY(user_->widget<QComboBox>("Component")->isVisible());
-    QTest::keyClick(user_->widget<QComboBox>("Component"), Qt::Key_Down);
-    QVERIFY(user_->wait_for_status("Final"));
-    QCOMPARE(user_->gate->log().views.back().field, "<b>wind</b>");
-    QVERIFY(slice_error("inferno") <= 2);
+    const QPoint held = user_->place_of({30, 20, 20});
+    user_->turn_wheel(3, held);
+    user_->turn_wheel(3, held);
+    user_->wait_for_final();
+    QVERIFY((user_->place_of({30, 20, 20}) - held).manhattanLength() <= 4);
+    QVERIFY(user_->picture() != panned);
+    QCOMPARE(user_->wrong_share(slope_colours()), 0);
 
-    QTest::mouseClick(user_->widget<QPushButton>("Volume"), Qt::LeftButton);
-    QVERIFY(user_->wait_for_status("Final"));
-    QVERIFY(!user_->gate->log().views.back().slice);
-    QVERIFY(count_pixels(user_->picture(), coloured) > 2000);
+    for (const QImage& earlier : {panned, first}) {
+      user_->press(Qt::Key_Z, Qt::ControlModifier);
+      user_->wait_for_final();
+      QCOMPARE(user_->picture(), earlier);
+    }
+    user_->command("Redo");
+    user_->wait_for_final();
+    QCOMPARE(user_->picture(), panned);
+    user_->press(Qt::Key_R);
+    user_->wait_for_final();
+    QCOMPARE(user_->picture(), first);
+  }
+
+  void the_slider_the_wheel_and_the_keys_move_the_slice() {
+    user_->open({folder_ / "slope.idx"});
+    user_->click("x");
+    QTest::keyClick(&user_->widget("Slice x"), Qt::Key_PageUp);
+    QCOMPARE(user_->state().slices[0], 55);
+    user_->turn_wheel(-3, user_->middle(Pane::x), Qt::ShiftModifier);
+    user_->press(Qt::Key_Up);
+    QCOMPARE(user_->text("Index x"), "53");
+    user_->wait_for_final();
+    QVERIFY(has_colour(user_->colour_at({53, 30, 10}, Pane::x), colour_of(slope({53, 30, 10}) / highest_slope)));
+    user_->type("Index x", "1000");
+    QCOMPARE(user_->text("Index x"), "89");
+    user_->window().resize(1101, 663);
+    user_->wait_until([&] { return user_->window().width() == 1101; });
+    user_->wait_for_final();
+    QCOMPARE(user_->wrong_share(slope_colours(), Pane::x), 0);
+  }
+
+  void linked_slices_meet_where_the_crosshair_is_dragged() {
+    user_->open({folder_ / "slope.idx"});
+    user_->press(Qt::Key_3);
+    user_->drag(user_->place_of(as_position(user_->state().slices)), user_->place_of({20, 45, 20}));
+    QCOMPARE(user_->state().slices, (Index3{20, 45, 20}));
+    user_->wait_for_final();
+    for (const Pane pane : {Pane::x, Pane::y, Pane::z}) QVERIFY(user_->wrong_share(slope_colours(), pane) < 0.1);
+    QVERIFY(has_colour(user_->colour_at({20, 10, 5}, Pane::x), colour_of(slope({20, 10, 5}) / highest_slope)));
+    QVERIFY(count_pixels(user_->picture(Pane::volume), is_coloured) > 1000);
+  }
+
+  void the_plane_widget_turns_an_oblique_slice() {
+    user_->open({folder_ / "slope.idx"});
+    user_->click("Oblique");
+    for (const char* part : {"Normal x", "Normal y", "Normal z"}) user_->type(part, "1");
+    const auto handles = handles_of(user_->document().description(), user_->state(), user_->document().page());
+    const auto tip = std::ranges::find(handles, HandleKind::plane_normal,
+                                       [](const PlacedHandle& placed) { return placed.handle.kind; });
+    QVERIFY(tip != handles.end());
+    const QPoint grip(qRound(tip->pixel.x), qRound(tip->pixel.y));
+    user_->drag(grip, grip + QPoint(12, -9));
+    QVERIFY(dot(normalized(user_->state().oblique.normal), normalized({1, 1, 1})) < 0.999);
+    user_->wait_for_final();
+    QVERIFY(user_->wrong_share(slope_colours(), Pane::oblique) < 0.02);
+  }
+
+  void an_rgb_image_has_its_own_colours_and_no_volume() {
+    const auto channel = [](const Index3& at, int component) {
+      return component == 0 ? 4.0 * at[0] : component == 1 ? 5.0 * at[1] : 255;
+    };
+    write_step(folder_ / "image.idx", {.size = {64, 48, 1}, .fields = {{"photo", ScalarType::uint8, 3}}}, 0, channel);
+    user_->open({folder_ / "image.idx"});
+    QVERIFY(has_colour(user_->colour_at({50, 10, 0}), {200, 50, 255}));
+    user_->press(Qt::Key_2);
+    QCOMPARE(user_->state().layout, Layout::slice);
+    user_->click("Show as an RGB image");
+    user_->wait_for_final();
+    QVERIFY(!has_colour(user_->colour_at({50, 10, 0}), {200, 50, 255}));
+  }
+
+  void a_contour_of_another_field_lies_at_its_value() {
+    user_->open({folder_ / "ball.idx"});
+    user_->type("Expression", "0*ball");
+    user_->wait_for_final();
+    const QRgb plain = user_->colour_at({20, 20, 20});
+    user_->click("Show contour lines");
+    user_->choose("Contour field", "ball");
+    user_->type("Contour values", "0.5");
+    user_->wait_for_final();
+    const QPoint corner = user_->place_of({2, 38, 20});
+    const Area area = user_->document().page().panes.at(Pane::z);
+    const QImage inside =
+        user_->picture().copy(QRect(corner, user_->place_of({38, 2, 20})).translated(-area.x, -area.y));
+    const QRect ring = extent_of(inside, [&](QRgb pixel) { return pixel != plain; }).translated(corner);
+    QVERIFY((ring.topLeft() - user_->place_of({10, 30, 20})).manhattanLength() <= 6);
+    QVERIFY((ring.bottomRight() - user_->place_of({30, 10, 20})).manhattanLength() <= 6);
   }
 
   void a_volume_turns_with_the_mouse_and_refines() {
-    user_->window.resize(900, 700);
     user_->gate->allow_bricks(1);
-    user_->window.open({path("comb.idx")}, {.mode = Mode::volume});
-    QVERIFY(user_->wait_for_status("(stride 8)"));
-    QVERIFY(user_->status().startsWith("Loading"));
-    const QImage coarse = user_->picture();
-    QVERIFY(count_pixels(coarse, coloured) > 5000);
+    user_->document().open({folder_ / "comb.idx"}, {.layout = Layout::volume});
+    user_->wait_for_text("Status", "stride 4");
+    user_->command("Axes");
+    QVERIFY(user_->text("Status").startsWith("Loading"));
+    // The bright teeth set the range, though no coarse sample lies on one.
+    QCOMPARE(user_->text("Maximum value"), "255");
+    user_->wait_until([&] { return count_pixels(user_->picture(Pane::volume), is_coloured) > 3000; });
+    const QImage coarse = user_->picture(Pane::volume);
 
-    const Camera before = user_->gate->log().views.back().camera;
-    user_->drag({60, 20});
-    QTRY_VERIFY_WITH_TIMEOUT(user_->gate->log().views.back().camera != before, user_->patience_ms);
-    QTRY_VERIFY_WITH_TIMEOUT(user_->picture() != coarse, user_->patience_ms);
-    QCOMPARE(user_->layer().camera->focal_point, before.focal_point);
-    QVERIFY(count_pixels(user_->picture(), coloured) > 5000);
-    QCOMPARE(count_pixels(user_->picture(), bright), 0);
+    user_->drag(user_->middle(Pane::volume), user_->middle(Pane::volume) + QPoint(60, 20));
+    user_->wait_until([&] { return user_->picture(Pane::volume) != coarse; });
+    QVERIFY(count_pixels(user_->picture(Pane::volume), is_coloured) > 3000);
+    QCOMPARE(count_pixels(user_->picture(Pane::volume), is_bright), 0);
 
     user_->gate->allow_bricks(Gate::all);
-    QVERIFY(user_->wait_for_status("Final"));
-    QVERIFY(user_->status().contains("every sample"));
-    QVERIFY(count_pixels(user_->picture(), bright) > 500);
+    user_->wait_for_final();
+    QVERIFY(count_pixels(user_->picture(Pane::volume), is_bright) > 500);
   }
 
-  void a_zoomed_view_asks_only_for_bricks_in_its_frustum_data() {
-    QTest::addColumn<QString>("name");
-    QTest::addColumn<int>("finest_bricks");
-    QTest::newRow("slice") << "flat.idx" << 12 * 12;
-    QTest::newRow("volume") << "comb.idx" << 6 * 6 * 6;
-  }
+  void the_opacity_editor_lies_over_the_histogram_and_changes_the_volume() {
+    open_ball();
+    auto& editor = dynamic_cast<OpacityEditor&>(user_->widget("Opacity"));
+    user_->wait_until([&] { return !editor.counts().empty(); });
+    double upper_half = 0;
+    for (std::size_t i = editor.counts().size() / 2; i < editor.counts().size(); ++i) upper_half += editor.counts()[i];
+    QCOMPARE(upper_half, 4169);  // The points of the grid within 10 of one.
+    const QRect usual = drawn_extent();
+    QVERIFY(usual.width() > 50);
 
-  void a_zoomed_view_asks_only_for_bricks_in_its_frustum() {
-    QFETCH(QString, name);
-    QFETCH(int, finest_bricks);
-    user_->window.resize(600, 340);
-    QVERIFY(open({path(name)}, {.mode = name == "flat.idx" ? Mode::slice : Mode::volume}));
-    QVERIFY(finest_stride(user_->gate->log().bricks) > 1);
-    QCOMPARE(count_pixels(user_->picture(), bright), 0);
-
-    user_->gate->clear_log();
-    user_->turn_wheel(8, user_->middle() + QPoint(20, 10));
-    QVERIFY(user_->wait_for_status("Final"));
-    const Gate::Log log = user_->gate->log();
-    QCOMPARE(finest_stride(log.bricks), 1);
-    QVERIFY(std::ssize(log.bricks) < finest_bricks / 2);
-    for (const Lattice& samples : log.bricks) {
-      QVERIFY2(may_be_seen(samples, log.views.back()), to_string(samples.bounds()).c_str());
+    for (const OpacityPoint& point : std::vector(editor.points())) {
+      QTest::mousePress(&editor, Qt::LeftButton, {}, editor.place_of(point).toPoint());
+      QTest::mouseMove(&editor, editor.place_of({point.fraction, -1}).toPoint());
+      QTest::mouseRelease(&editor, Qt::LeftButton);
     }
-    QVERIFY(count_pixels(user_->picture(), bright) > 200);
-
-    // What comes back into view is there at once, before any new plan.
-    user_->gate->allow_bricks(0);
-    const QImage close = user_->picture();
-    QTest::mousePress(user_->canvas(), Qt::LeftButton, {}, user_->middle());
-    user_->turn_wheel(-8, user_->middle() + QPoint(20, 10));
-    QTRY_VERIFY_WITH_TIMEOUT(user_->picture() != close, user_->patience_ms);
-    const QImage whole = user_->picture();
-    QVERIFY(count_pixels(whole, coloured) > whole.width() * whole.height() / 10);
-    QTest::mouseRelease(user_->canvas(), Qt::LeftButton, {}, user_->middle());
+    QVERIFY(drawn_extent().isEmpty());
+    const std::size_t corners = editor.points().size();
+    QTest::mouseClick(&editor, Qt::LeftButton, {}, editor.place_of({0.9, 1}).toPoint());
+    QCOMPARE(editor.points().size(), corners + 1);
+    QVERIFY(!drawn_extent().isEmpty());
+    QTest::mouseClick(&editor, Qt::RightButton, {}, editor.place_of({0.9, 1}).toPoint());
+    QCOMPARE(editor.points().size(), corners);
+    user_->click("Reset opacity");
+    QCOMPARE(drawn_extent(), usual);
   }
 
-  void the_last_picture_stays_until_the_next_step_has_one() {
-    QVERIFY(open({path("slope.idx")}));
-    const QImage before = user_->picture();
-    user_->gate->allow_bricks(0);
-    QTest::keyClick(user_->widget<QSlider>("Step"), Qt::Key_Left);
-    QTRY_VERIFY(user_->gate->log().views.back().step == 0 && user_->gate->log().waiting == 1);
-    QVERIFY(user_->status().startsWith("Loading"));
-    QCOMPARE(user_->picture(), before);
-    user_->gate->allow_bricks(Gate::all);
-    QVERIFY(user_->wait_for_status("Final"));
-    QVERIFY(slice_error() <= 2);
+  void maximum_intensity_a_crop_and_an_isosurface_show_the_ball() {
+    open_ball();
+    const QImage lit = user_->picture(Pane::volume);
+    user_->click("Lighting");
+    user_->wait_for_final();
+    QVERIFY(user_->picture(Pane::volume) != lit);
+    user_->click("Maximum");
+    user_->wait_for_final();
+    QVERIFY(is_bright(user_->colour_at({20, 20, 20}, Pane::volume)));
+    QVERIFY(!is_bright(user_->colour_at({29, 20, 20}, Pane::volume)));
+
+    user_->click("Show an isosurface");
+    user_->type("Isovalue", "0.5");
+    user_->type("Colour", "2*ball");
+    const int diameter =
+        (user_->place_of({30, 20, 20}, Pane::volume) - user_->place_of({10, 20, 20}, Pane::volume)).manhattanLength();
+    const QRect whole = drawn_extent();
+    QVERIFY(std::abs(whole.width() - diameter) <= 5 && std::abs(whole.height() - diameter) <= 5);
+    const QColor middle = user_->colour_at({20, 20, 20}, Pane::volume);
+    QVERIFY(middle.green() > middle.red() + 30);  // The middle of viridis.
+
+    user_->click("Crop to a box");
+    user_->type("Last x", "20");
+    user_->wait_for_final();
+    QVERIFY(is_coloured(user_->colour_at({15, 22, 20}, Pane::volume)));
+    QVERIFY(!is_coloured(user_->colour_at({26, 22, 20}, Pane::volume)));
+  }
+
+  void the_colour_controls_change_the_map_the_range_and_the_scale() {
+    user_->open({folder_ / "slope.idx"});
+    user_->choose("Colour map", "inferno");
+    user_->click("Reverse the colours");
+    user_->type("Minimum value", "100");
+    user_->type("Maximum value", "200");
+    user_->wait_for_final();
+    const Colouring colouring{.map = "inferno", .reversed = true};
+    QCOMPARE(user_->wrong_share(
+                 slope_colours([](double value) { return std::clamp(value / 100 - 1, 0.0, 1.0); }, colouring)),
+             0);
+    user_->click("Log");
+    user_->wait_for_final();
+    QCOMPARE(user_->wrong_share(
+                 slope_colours([](double value) { return std::clamp(std::log2(value / 100), 0.0, 1.0); }, colouring)),
+             0);
+    user_->type("Maximum value", "much");
+    QCOMPARE(user_->text("Maximum value"), "200");
+  }
+
+  void every_type_draws_data() {
+    QTest::addColumn<int>("type");
+    QTest::addColumn<double>("offset");
+    QTest::addColumn<double>("factor");
+    QTest::newRow("uint16 above 32767") << static_cast<int>(ScalarType::uint16) << 30000.0 << 100.0;
+    QTest::newRow("negative int16") << static_cast<int>(ScalarType::int16) << -32000.0 << 90.0;
+    QTest::newRow("float64 close to 1") << static_cast<int>(ScalarType::float64) << 1.0 << 1e-10;
+  }
+
+  void every_type_draws() {
+    QFETCH(int, type);
+    QFETCH(double, offset);
+    QFETCH(double, factor);
+    const std::string path = folder_ / QString("type%1.idx").arg(type);
+    write_step(path, {.size = slope_grid, .fields = {{"f", static_cast<ScalarType>(type)}}}, 0,
+               [&](const Index3& at, int) { return offset + factor * slope_at(at, 0); });
+    user_->open({path});
+    QCOMPARE(user_->wrong_share(slope_colours()), 0);
+    QVERIFY(std::abs(user_->text("Maximum value").toDouble() - offset - factor * highest_slope) < factor / 10);
+  }
+
+  void a_sphere_on_an_uneven_grid_is_round_and_nans_have_their_colour() {
+    const Geometry geometry{.origin = {1e6, -3, 40}, .spacing = {1, 1, 5}};
+    write_step(folder_ / "uneven.idx", {.size = {101, 101, 21}, .fields = {{"f"}}, .geometry = geometry}, 0,
+               [](const Index3& at, int) {
+                 return length({at[0] - 50.0, at[1] - 50.0, 5 * (at[2] - 10.0)}) < 38 ? std::nan("") : slope_at(at, 0);
+               });
+    user_->open({folder_ / "uneven.idx"});
+    user_->press(Qt::Key_X);
+    user_->click("Nearest");
+    user_->wait_for_final();
+    const QRect hole = extent_of(user_->picture(Pane::x), [](QRgb pixel) { return has_colour(pixel, colours::nan); });
+    QVERIFY(hole.width() > 100 && std::abs(hole.width() - hole.height()) <= 2);
+    QCOMPARE(user_->text("Maximum value"), "360");
   }
 
   void damage_is_marked() {
-    test::write_step(path("cut.idx"), {.size = {512, 512, 1}, .fields = {{"f"}}}, 0, slope_at);
-    for (const auto& file : std::filesystem::recursive_directory_iterator(path("cut"))) {
+    write_step(folder_ / "cut.idx", {.size = {512, 512, 1}, .fields = {{"f"}}}, 0, slope_at);
+    for (const auto& file : std::filesystem::recursive_directory_iterator(folder_ / "cut")) {
       if (file.path().extension() == ".bin") std::filesystem::resize_file(file, file.file_size() / 2);
     }
-    QVERIFY(open({path("cut.idx")}));
-    QVERIFY2(user_->status().contains("damaged"), qPrintable(user_->status()));
-    QVERIFY(count_pixels(user_->picture(), [](QRgb pixel) { return difference(pixel, colours::damaged) <= 2; }) > 1000);
+    user_->open({folder_ / "cut.idx"});
+    QVERIFY2(user_->text("Status").contains("damaged"), qPrintable(user_->text("Status")));
+    QVERIFY(count_pixels(user_->picture(), [](QRgb pixel) { return has_colour(pixel, colours::damaged); }) > 1000);
   }
 
-  void a_missing_file_leaves_what_is_open() {
-    QVERIFY(open({path("slope.idx")}));
-    const QImage before = user_->picture();
-    user_->window.open({path("<i>absent.idx")});
-    QVERIFY(user_->wait_for_message().contains("<i>absent.idx"));
-    QCOMPARE(user_->widget<QLabel>("Message")->textFormat(), Qt::PlainText);
-    QVERIFY(!QApplication::activeModalWidget());
-    QCOMPARE(user_->picture(), before);
-    QTest::mouseClick(user_->widget<QPushButton>("Dismiss"), Qt::LeftButton);
-    QVERIFY(user_->message().isEmpty());
-    QTest::keyClick(user_->widget<QSlider>("Step"), Qt::Key_Left);
-    QVERIFY(user_->wait_for_status("Final"));
-    QVERIFY(slice_error() <= 2);
-  }
-
-  void an_unknown_field_or_step_opens_the_default_with_a_message() {
-    QVERIFY(open({path("slope.idx")}, {.field = "pressure"}));
-    QVERIFY(user_->message().contains("no field 'pressure'"));
-    QVERIFY(open({path("slope.idx")}, {.step = "7"}));
-    QVERIFY(user_->message().contains("no step 7"));
-    QVERIFY(slice_error() <= 2);
-  }
-
-  void a_server_gives_the_same_picture_and_may_fail() {
-    test::ServerProcess server(path("."), 3);
-    choose_file("Connect", server.connection_file());
-    QTRY_VERIFY_WITH_TIMEOUT(user_->widget<QInputDialog>(), user_->patience_ms);
-    auto* list = user_->widget<QInputDialog>()->findChild<QListView*>();
-    QTest::keyClicks(list, "slope");
-    QTest::keyClick(list, Qt::Key_Return);
-    QVERIFY(user_->wait_for_status("Final"));
-    QVERIFY((user_->layer().source == SourceAddress{"slope.idx", server.connection_file()}));
-    QVERIFY(slice_error() <= 2);
-    const QImage before = user_->picture();
-
-    const auto copy_with_token = [&](const QString& name, const QString& token) {
-      QFile original(QString::fromStdString(server.connection_file()));
-      QFile copy(folder_.filePath(name));
-      QVERIFY(original.open(QFile::ReadOnly) && copy.open(QFile::WriteOnly));
-      QJsonObject keys = QJsonDocument::fromJson(original.readAll()).object();
-      keys["token"] = token;
-      copy.write(QJsonDocument(keys).toJson());
-    };
-    copy_with_token("wrong.json", "wrong");
-    user_->window.open({"slope.idx", path("wrong.json")});
-    QVERIFY2(user_->wait_for_message().contains("token"), qPrintable(user_->message()));
-    QTest::mouseClick(user_->widget<QPushButton>("Dismiss"), Qt::LeftButton);
-
-    server.stop();
-    QVERIFY2(user_->wait_for_message().contains("server"), qPrintable(user_->message()));
-    QTest::keyClick(user_->widget<QSlider>("Step"), Qt::Key_Left);
-    QVERIFY2(user_->wait_for_message().contains("server"), qPrintable(user_->message()));
-    QVERIFY(user_->status().startsWith("Stopped"));
-    user_->window.open({"slope.idx", path("wrong.json")});
-    QVERIFY2(user_->wait_for_message().contains("cannot reach"), qPrintable(user_->message()));
-    QCOMPARE(user_->picture(), before);
+  void the_theme_reaches_the_picture_and_is_remembered() {
+    user_->open({folder_ / "slope.idx"});
+    for (const auto& [name, theme] : {std::pair{"Light", light_theme}, {"Dark", dark_theme}}) {
+      user_->command("Settings");
+      user_->click(name);
+      user_->proceed("Settings");
+      user_->wait_for_final();
+      QVERIFY(has_colour(user_->widget("Canvas").grab().toImage().pixel(1, 1), theme.background));
+    }
+    user_.reset();
+    QCOMPARE(Settings().theme(), ThemeChoice::dark);
   }
 
   void the_window_works_and_closes_while_its_source_hangs() {
-    const std::shared_ptr<Gate> gate = user_->gate;
-    gate->block_steps(true);
-    user_->window.open({path("slope.idx")});
-    QTRY_COMPARE(gate->log().waiting, 1);
-    user_->drag({30, 0});
-    QVERIFY(user_->layer().camera);
-    user_ = std::make_unique<test::WindowDriver>(workers_);
-    QCOMPARE(gate->log().waiting, 1);
-    gate->block_steps(false);
+    user_->gate->block_steps(true);
+    user_->document().open({folder_ / "slope.idx"});
+    user_->wait_until([&] { return user_->gate->log().waiting > 0 && user_->document().is_open(); });
+    user_->drag(user_->middle(), user_->middle() + QPoint(30, 0));
+    QVERIFY(user_->state().camera(Pane::z));
+    user_->command("Close the dataset");
+    QVERIFY(user_->find("StartPage"));
+    QVERIFY(user_->gate->log().waiting > 0);
   }
 };
 
 int main(int argc, char** argv) {
-  QSurfaceFormat::setDefaultFormat(Canvas::defaultFormat());
-  QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
-  const QApplication application(argc, argv);
-  ViewerWindowTest test;
-  return QTest::qExec(&test, argc, argv);
+  return with_application(argc, argv, [&] {
+    ViewerWindowTest test;
+    return QTest::qExec(&test, argc, argv);
+  });
 }
 
 #include "viewer_window_test.moc"

@@ -1,67 +1,93 @@
 #pragma once
 
 #include <QMainWindow>
-#include <QTimer>
-#include <memory>
+#include <QPointer>
+#include <functional>
+#include <optional>
+#include <vector>
 
-#include "model/session.hpp"
-#include "shell/controls.hpp"
+#include "shell/document.hpp"
+#include "shell/plot_panel.hpp"
+#include "shell/settings.hpp"
 
-class QLabel;
+class QStackedWidget;
+class QTabWidget;
 
 namespace idx::viewer {
 
 class Canvas;
-class MessageBar;
+class FieldPanel;
+class Notice;
+class StartPage;
+class StatusBar;
 
-/// Holds the state, lets the widgets edit it, asks the session for its picture, and has the canvas draw that.
+/// Puts the panels round the canvas, and shows what the document has to say. menus.cpp defines its commands.
 class MainWindow : public QMainWindow {
-  Q_OBJECT
-
  public:
-  /// `workers` must outlive the window.
-  explicit MainWindow(Workers& workers, Opener opener = open_source, const Budgets& budgets = {});
+  /// `workers` and `settings` must outlive the window. The budgets may be other than those of the settings.
+  MainWindow(Workers& workers, Settings& settings, const Budgets& budgets, Opener opener = open_source);
   ~MainWindow() override;
 
-  /// Returns at once. What is open stays open, and in view, until the new source is.
-  void open(const SourceAddress& address, const Wishes& wishes = {});
+  Document& document() { return document_; }
 
-  const State& state() const { return state_; }
+ protected:
+  bool event(QEvent* event) override;
+  void dragEnterEvent(QDragEnterEvent* event) override;
+  void dropEvent(QDropEvent* event) override;
 
  private:
-  void add_actions();
-  void connect_canvas();
-  void ask_for_file(const QString& title, const QString& filter, const std::function<void(std::string)>& chosen);
-  void ask_for_dataset(const News& news);
+  using Test = std::function<bool()>;
 
-  void read_news();
-  void adopt(const News& news);
-  void edit(const LayerEdit& change);
-  void move_camera(const std::function<Camera(const Camera&)>& move);
-  Request wanted() const;
-  void request();
+  struct Command {
+    QString text;
+    QKeySequence keys{};
+    QString icon{};
+    QString tip{};
+    std::function<void()> run{};
+    Test enabled{};  ///< If absent, whenever a dataset is open. Otherwise only if this holds too.
+    Test checked{};
+    bool always = false;  ///< It needs no dataset.
+  };
+
+  QAction* add_command(QMenu* menu, const Command& command);
+  QAction* add_switch(QMenu* menu, const QString& text, const QString& tip, bool State::* flag);
+  QAction* command(const QString& name) const;
+  void add_file_menu();
+  void add_recent_menu(QMenu* file);
+  void add_export_commands(QMenu* file);
+  void add_edit_menu();
+  void add_view_menu();
+  void add_camera_commands(QMenu* view);
+  void add_option_commands(QMenu* view);
+  void add_time_menu();
+  void add_inspect_menu();
+  void add_help_menu();
+  void add_tool_bar();
+  QWidget* make_workspace();
+
+  Document::Listeners listeners();
   void refresh();
-  void show_status();
+  void show_trouble();
+  void show_plot(std::optional<PlotKind> kind);
+  void show_question(const std::optional<SshQuestion>& question);
+  void edit_settings();
 
-  Workers& workers_;
-  Opener opener_;
-  Budgets budgets_;
+  Settings& settings_;
+  Document document_;
+  std::vector<std::function<void()>> command_updates_;
   Canvas* canvas_;
-  Controls* controls_;
-  MessageBar* message_;
-  QLabel* welcome_;
-  QLabel* status_;
-  QTimer rest_timer_;  ///< Runs while a volume's camera keeps moving.
-
-  State state_;
-  std::shared_ptr<const Description> description_;
-  std::unique_ptr<Session> session_;
-  std::unique_ptr<Session> opening_;
-  Wishes wishes_;                           ///< For the source that is being opened.
-  std::optional<Request> requested_;        ///< Absent once it has failed.
-  std::shared_ptr<const Picture> picture_;  ///< The latest.
-  std::shared_ptr<const Picture> drawn_;    ///< The one on the screen,
-  std::optional<Layer> drawn_sharply_for_;  ///< and the layer that it was drawn with, unless as a draft.
+  FieldPanel* fields_;
+  PlotPanel* plots_;
+  QTabWidget* inspector_;
+  StatusBar* status_;
+  QStackedWidget* pages_;
+  StartPage* start_ = nullptr;
+  QToolBar* tools_ = nullptr;
+  Notice* message_;  ///< What has happened.
+  Notice* trouble_;  ///< What is the case, for as long as it is.
+  QString trouble_text_;
+  SourceAddress last_server_;
+  QPointer<QDialog> question_;
 };
 
 }  // namespace idx::viewer

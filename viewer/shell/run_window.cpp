@@ -1,19 +1,16 @@
 #include <QApplication>
-#include <QOpenGLContext>
 #include <QScreen>
-#include <QSurfaceFormat>
 #include <array>
 #include <cstdio>
 #include <cstdlib>
 
-#include "shell/canvas.hpp"
 #include "shell/launch.hpp"
 #include "shell/main_window.hpp"
 
 namespace idx::viewer {
 namespace {
 
-constexpr QSize usual_size(1280, 820);
+constexpr QSize usual_size(1360, 860);
 
 /// Without a display, QApplication prints advice on its plugins and aborts. It cannot be asked first, nor unwound.
 void report_no_display(QtMsgType type, const QMessageLogContext& /*context*/, const QString& /*message*/) {
@@ -24,26 +21,26 @@ void report_no_display(QtMsgType type, const QMessageLogContext& /*context*/, co
 
 }  // namespace
 
-void run_window(Workers& workers, const std::optional<SourceAddress>& address, const Wishes& wishes,
-                const std::optional<Viewport>& size) {
-  QSurfaceFormat::setDefaultFormat(Canvas::defaultFormat());
+void run_window(Workers& workers, const Launch& launch) {
   std::string name = "idx-viewer";
   int argc = 1;
   std::array<char*, 2> argv{name.data(), nullptr};
   qInstallMessageHandler(report_no_display);
   const QApplication application(argc, argv.data());
-  QOpenGLContext trial;
-  const bool usable = trial.create() && trial.format().version() >= Canvas::defaultFormat().version();
   qInstallMessageHandler(nullptr);
-  if (!usable) {
-    throw Error(ErrorCode::unsupported,
-                "the display has no usable OpenGL; install a driver for OpenGL 3.2, or Mesa, or use --screenshot");
-  }
 
-  MainWindow window(workers);
-  window.resize(size ? QSize(size->width, size->height) : usual_size.boundedTo(window.screen()->availableSize()));
+  Settings settings;
+  apply_theme(settings.theme());
+  Budgets budgets = settings.budgets();
+  budgets.ram_bytes = launch.ram_bytes.value_or(budgets.ram_bytes);
+  budgets.gpu_bytes = launch.gpu_bytes.value_or(budgets.gpu_bytes);
+  budgets.disk_bytes = launch.disk_bytes.value_or(budgets.disk_bytes);
+
+  MainWindow window(workers, settings, budgets);
+  window.resize(launch.size ? QSize(launch.size->width, launch.size->height)
+                            : usual_size.boundedTo(window.screen()->availableSize()));
+  if (launch.address) window.document().open(*launch.address, launch.wishes);
   window.show();
-  if (address) window.open(*address, wishes);
   QApplication::exec();
 }
 

@@ -1,0 +1,18 @@
+add_library(idx_window_driver STATIC window_driver.cpp)
+target_include_directories(idx_window_driver PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(idx_window_driver PUBLIC idx_viewer_test_support idx_viewer_shell)
+
+idx_add_test(viewer_window WINDOW LIBRARIES idx_window_driver)
+idx_add_test(viewer_panels WINDOW LIBRARIES idx_window_driver)
+add_dependencies(viewer_panels_test idx-server)
+
+add_executable(viewer_tour viewer_tour.cpp)
+target_link_libraries(viewer_tour PRIVATE idx_window_driver)
+add_dependencies(viewer_tour idx-demo-sim)
+foreach(target idx_window_driver viewer_tour)
+  target_compile_options(${target} PRIVATE -O1)
+endforeach()
+
+add_custom_target(screenshots COMMAND
+  ${CMAKE_COMMAND} -E env QT_QPA_PLATFORM=offscreen --modify PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin --
+  $<TARGET_FILE:viewer_tour> ${PROJECT_SOURCE_DIR}/docs/images)
