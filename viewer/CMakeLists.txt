@@ -1,7 +1,6 @@
-find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets OpenGLWidgets)
-find_package(Fontconfig REQUIRED)
-set(scene_modules CommonCore CommonDataModel RenderingCore RenderingFreeType RenderingOpenGL2 RenderingVolumeOpenGL2)
-find_package(VTK 9.4 REQUIRED COMPONENTS ${scene_modules} GUISupportQt)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Gui Widgets)
+set(scene_modules CommonCore CommonDataModel FiltersSources RenderingCore RenderingOpenGL2 RenderingVolumeOpenGL2)
+find_package(VTK 9.4 REQUIRED COMPONENTS ${scene_modules} FiltersCore)
 list(TRANSFORM scene_modules PREPEND VTK::)
 
 # The state, the bricks and the textures, with neither Qt nor VTK.
@@ -32,18 +31,19 @@ target_link_libraries(idx_viewer_model
   PUBLIC idx::idx idx::client idx_command Threads::Threads
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash)
 
-# The drawing, with VTK and without Qt.
+# The drawing: VTK renders volumes and surfaces, and QPainter lays out the page. It has no widgets.
 add_library(idx_viewer_scene STATIC
-  scene/colour_map.cpp
-  scene/fonts.cpp
+  scene/axes.cpp
+  scene/figure.cpp
   scene/legend.cpp
-  scene/offscreen.cpp
+  scene/look.cpp
+  scene/markers.cpp
+  scene/pen.cpp
+  scene/props.cpp
   scene/scene.cpp
-  scene/sketch.cpp
-  scene/slice_prop.cpp
-  scene/volume_prop.cpp)
-target_include_directories(idx_viewer_scene PRIVATE ${PROJECT_SOURCE_DIR}/resources)
-target_link_libraries(idx_viewer_scene PUBLIC idx_viewer_model PRIVATE ${scene_modules} Fontconfig::Fontconfig)
+  scene/stage.cpp
+  scene/volume_view.cpp)
+target_link_libraries(idx_viewer_scene PUBLIC idx_viewer_model Qt6::Gui PRIVATE ${scene_modules})
 vtk_module_autoinit(TARGETS idx_viewer_scene MODULES ${scene_modules})
 
 # The window, with Qt and without VTK.

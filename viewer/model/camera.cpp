@@ -6,6 +6,9 @@
 namespace idx::viewer {
 namespace {
 
+constexpr double zoom_with_room_for_axes = 0.88;
+constexpr double margin = 1.05;
+
 double height_per_depth(const Camera& camera) { return 2 * std::tan(camera.view_angle * std::numbers::pi / 360); }
 
 Camera moved(Camera camera, const Vector3& shift) {
@@ -30,6 +33,28 @@ double smallest_gap(const Description& description) {
   return gap;
 }
 
+Vector3 upward_for(const Vector3& backward) { return along(std::abs(backward[2]) > 0.999 ? 1 : 2); }
+
+/// Shows all of the plane's cut through the box, from the side to which its normal points.
+Camera facing(const Bounds& bounds, const Plane& plane, double aspect) {
+  const Vector3 backward = normalized(plane.normal);
+  const Vector3 right = normalized(cross(upward_for(backward), backward));
+  const Vector3 up = cross(backward, right);
+  const double diagonal = length(bounds.size());
+  const Vector3 foot = bounds.centre() + dot(plane.point - bounds.centre(), backward) * backward;
+  // It is the whole box that fits the picture, so that the picture holds still while the plane slides through it.
+  double reach = 0;
+  for (int corner = 0; corner < 8; ++corner) {
+    const Vector3 offset = corner_of(bounds, corner) - bounds.centre();
+    reach = std::max({reach, std::abs(dot(offset, up)), std::abs(dot(offset, right)) / aspect});
+  }
+  return {.position = foot + 2 * diagonal * backward,
+          .focal_point = foot,
+          .up = up,
+          .parallel = true,
+          .parallel_scale = margin * reach};
+}
+
 }  // namespace
 
 CameraAxes axes_of(const Camera& camera) {
@@ -38,13 +63,25 @@ CameraAxes axes_of(const Camera& camera) {
   return {.right = right, .up = cross(right, forward), .forward = forward};
 }
 
-Camera camera_of(const Description& description, const Layer& layer, const Viewport& viewport) {
-  if (!layer.camera) return default_camera(description, layer.shown_slice(), viewport.aspect());
-  if (layer.mode == Mode::volume) return *layer.camera;
-  const auto [axis, index] = layer.slice;
-  Vector3 shift{};
-  shift[axis] = description.geometry.position(axis, static_cast<double>(index)) - layer.camera->focal_point[axis];
-  return moved(*layer.camera, shift);
+std::optional<Plane> plane_of(const Description& description, const State& state, Pane pane) {
+  if (pane == Pane::oblique) return state.oblique;
+  const std::optional<AxisSlice> slice = state.axis_slice(pane);
+  if (!slice) return std::nullopt;
+  return Plane{.point = position_of(description, state.slices), .normal = along(slice->axis)};
+}
+
+Camera camera_of(const Description& description, const State& state, Pane pane, const Viewport& viewport) {
+  const std::optional<Camera>& own = state.camera(pane);
+  if (pane == Pane::volume) {
+    return own ? *own : default_camera(description, std::nullopt, viewport.aspect(), zoom_with_room_for_axes);
+  }
+  Camera camera = pane == Pane::oblique ? facing(bounds_of(description), state.oblique, viewport.aspect())
+                                        : default_camera(description, state.axis_slice(pane), viewport.aspect());
+  if (!own) return camera;
+  const Vector3 forward = axes_of(camera).forward;
+  const Vector3 shift = own->focal_point - camera.focal_point;
+  camera.parallel_scale = picture_height(*own) / 2;
+  return moved(camera, shift - dot(shift, forward) * forward);
 }
 
 double picture_height(const Camera& camera) {
@@ -55,7 +92,7 @@ double picture_height(const Camera& camera) {
 bool shows_all_of(const Camera& camera, const Viewport& viewport, const Bounds& bounds) {
   const CameraAxes axes = axes_of(camera);
   for (int corner = 0; corner < 8; ++corner) {
-    const Vector3 offset = bounds.corner(corner) - camera.position;
+    const Vector3 offset = corner_of(bounds, corner) - camera.position;
     const double reach =
         camera.parallel ? camera.parallel_scale : dot(offset, axes.forward) * height_per_depth(camera) / 2;
     if (std::abs(dot(offset, axes.up)) > reach || std::abs(dot(offset, axes.right)) > reach * viewport.aspect()) {
@@ -89,6 +126,13 @@ Camera zoomed(Camera camera, const Description& description, double factor, doub
   camera.parallel_scale *= scale;
   if (!camera.parallel) camera.position = camera.focal_point + scale * (camera.position - camera.focal_point);
   return panned(camera, x, y);
+}
+
+Camera looking_along(Camera camera, int axis, bool from_positive) {
+  const Vector3 backward = (from_positive ? 1.0 : -1.0) * along(axis);
+  camera.position = camera.focal_point + length(camera.position - camera.focal_point) * backward;
+  camera.up = upward_for(backward);
+  return camera;
 }
 
 }  // namespace idx::viewer

@@ -51,6 +51,8 @@ class ColourMap {
   /// For a fraction of the scale.
   Colour at(double fraction) const;
 
+  bool operator==(const ColourMap&) const = default;
+
  private:
   std::string name_;
   std::vector<Colour> table_;

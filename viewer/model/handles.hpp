@@ -11,8 +11,8 @@
 namespace idx::viewer {
 
 enum class HandleKind : std::uint8_t {
-  crosshair,     ///< In the linked layout, where the other two slices cross a slice.
-  line_from,     ///< The ends of the state's line, on slices.
+  crosshair,  ///< In the linked layout, where the other two slices cross a slice.
+  line_from,  ///< The ends of the state's line, on slices.
   line_to,
   plane_point,   ///< Slides the oblique plane along its normal.
   plane_normal,  ///< Turns it.
@@ -32,6 +32,9 @@ struct PlacedHandle {
   Handle handle;
   Pixel pixel;
 };
+
+/// The end of the arrow that shows the oblique plane's normal.
+Vector3 arrow_tip(const Description& description, const Plane& plane);
 
 /// Where the oblique plane's widget is drawn: in a small view of the dataset in a corner of the oblique pane, or in
 /// the volume's pane while the state's slice is the oblique one. Absent in other panes.

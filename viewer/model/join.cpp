@@ -1,17 +1,24 @@
 #include "model/join.hpp"
 
 #include <algorithm>
+#include <cmath>
 
-#include "model/layout.hpp"
-#include "model/paint.hpp"
+#include "model/sheet.hpp"
+#include "model/solid.hpp"
 
 namespace idx::viewer {
 namespace {
 
-constexpr Viewport slice_overview{512, 512};
+constexpr Viewport whole_sheet_size{512, 512};
+constexpr std::int64_t whole_solid_texels = 600'000;
+/// Maximum intensity cannot be blended from slabs, so it has one texture, which must load in a moment.
+constexpr std::int64_t most_intensity_texels = 48'000'000;
+/// A surface with more points than this gets a coarse copy for drafts.
+constexpr std::int64_t draft_points = 30'000;
 
 /// Coarse before fine, so that the finer of two neighbours paints the face that they share.
 std::vector<Piece> best_pieces(const Arrivals& arrivals) {
+  if (!arrivals.plan) return {};
   const std::vector<PlannedBrick>& planned = arrivals.plan->bricks;
   std::vector<std::pair<int, Box>> choices;
   for (int leaf = 0; leaf < std::ssize(planned); ++leaf) {
@@ -27,23 +34,18 @@ std::vector<Piece> best_pieces(const Arrivals& arrivals) {
   return pieces;
 }
 
-Texture painted(Texture texture, const std::vector<Piece>& pieces, const Picture& picture) {
-  Painter painter(texture, picture);
-  for (const Piece& piece : pieces) painter.paint(*piece.brick, piece.region);
-  return texture;
-}
-
-Texture painted_volume(const Slab& slab, const std::vector<Piece>& pieces, const Picture& picture) {
-  Texture texture = painted(volume_texture(*picture.description, slab), pieces, picture);
-  // VTK divides by the range of a volume's texels. The first lies outside what is shown, and can keep that from 0.
-  if (texture.texels.front() == texture.texels.back()) texture.texels.front() ^= 1;
-  return texture;
-}
-
-void count_shown(Status& status, int level, const Index3& stride) {
-  status.coarsest_level = std::min(status.coarsest_level, level);
-  status.finest_level = std::max(status.finest_level, level);
-  status.stride = std::max(status.stride, std::ranges::max(stride));
+/// The plan's bricks that are here, inner ones too, from coarse to fine, but not much finer than `stride`.
+std::vector<Piece> coarse_pieces(const Arrivals& arrivals, std::int64_t stride) {
+  std::vector<Piece> pieces;
+  for (std::size_t i = 0; i < arrivals.bricks.size(); ++i) {
+    const PlannedBrick& planned = arrivals.plan->bricks[i];
+    if (arrivals.bricks[i]) pieces.push_back({arrivals.bricks[i], planned.region, planned.level});
+  }
+  const auto widest = [](const Piece& piece) { return std::ranges::max(piece.brick->samples.stride); };
+  std::ranges::stable_sort(pieces, std::greater{}, widest);
+  if (!pieces.empty()) stride = std::min(stride / 2, widest(pieces.front()));
+  std::erase_if(pieces, [&](const Piece& piece) { return widest(piece) < stride; });
+  return pieces;
 }
 
 Index3 coarser_of(Index3 a, const Index3& b) {
@@ -51,77 +53,174 @@ Index3 coarser_of(Index3 a, const Index3& b) {
   return a;
 }
 
-/// Coarsens the slab to the finest piece in it, which keeps the early pictures cheap, and notes what it will show.
-void match_pieces(Slab& slab, const std::vector<Piece>& pieces, Picture& picture) {
-  Index3 finest = picture.description->bits.extent();
-  for (const Piece& piece : pieces) {
-    if (intersect(piece.region, slab.region).empty()) continue;
-    const Index3& stride = piece.brick->samples.stride;
-    for (int axis = 0; axis < 3; ++axis) finest[axis] = std::min(finest[axis], stride[axis]);
-    const Index3 shown = coarser_of(stride, slab.stride);
-    picture.status.held_by_budget |= shown != stride;
-    count_shown(picture.status, std::min(piece.level, picture.description->bits.level_for(shown)), shown);
-  }
-  slab.stride = coarser_of(slab.stride, finest);
-}
-
-void join_volume(const Arrivals& arrivals, const std::vector<Piece>& pieces, std::int64_t budget, Picture& picture) {
-  const Description& description = *picture.description;
-  for (Slab& slab : cut_into_slabs(description, *arrivals.plan, picture.camera, budget)) {
-    match_pieces(slab, pieces, picture);
-    picture.details.push_back(painted_volume(slab, pieces, picture));
-  }
-  if (picture.details.size() > 1 || !shows_all_of(picture.camera, picture.request.viewport, bounds_of(description))) {
-    const Slab whole = whole_volume(description, std::min(budget, overview_texels));
-    picture.overview = painted_volume(whole, arrivals.surroundings, picture);
-  }
-}
-
-void join_slice(const Arrivals& arrivals, const std::vector<Piece>& pieces, Picture& picture) {
-  const Description& description = *picture.description;
-  const AxisSlice& slice = picture.request.layer.slice;
-  for (const Piece& piece : pieces) {
-    count_shown(picture.status, piece.level, piece.brick->samples.stride);
-    const std::int64_t plane = piece.brick->samples.first[slice.axis];
-    if (plane != slice.index && !picture.status.other_plane) picture.status.other_plane = plane;
-  }
-  if (const auto seen = slice_texture(description, slice, picture.camera, picture.request.viewport)) {
-    picture.details.push_back(painted(*seen, pieces, picture));
-  }
-  if (!shows_all_of(picture.camera, picture.request.viewport, bounds_of(description))) {
-    const Camera all = default_camera(description, slice, slice_overview.aspect());
-    if (const auto whole = slice_texture(description, slice, all, slice_overview)) {
-      picture.overview = painted(*whole, arrivals.surroundings, picture);
+class Joiner {
+ public:
+  Joiner(const std::vector<Arrivals>& arrivals, std::uint64_t gpu_bytes, Picture& picture)
+      : arrivals_(arrivals),
+        gpu_bytes_(gpu_bytes),
+        picture_(picture),
+        description_(*picture.description),
+        state_(picture.request.state),
+        status_(picture.status) {
+    for (std::size_t i = 0; i < picture.inputs.size(); ++i) {
+      feeds_.push_back(
+          {description_, picture.inputs[i], best_pieces(arrivals.at(i)), state_.axis_slice(picture.request.pane)});
+      note_arrivals(arrivals[i], feeds_.back(), picture.inputs[i]);
     }
   }
-}
+
+  void join_slice() {
+    for (const Feed& feed : feeds_) {
+      for (const Piece& piece : feed.pieces) note_slice_piece(feed, piece);
+    }
+    const Viewport& viewport = picture_.request.viewport;
+    const auto texels = static_cast<std::int64_t>(gpu_bytes_ / sheet_texel_bytes(picture_));
+    const std::int64_t whole_texels = std::int64_t{whole_sheet_size.width} * whole_sheet_size.height;
+    const bool with_whole = state_.camera(picture_.request.pane) && 2 * whole_texels <= texels;
+    std::optional<Grid> grid = sheet_grid(description_, picture_.camera, viewport);
+    for (int pixels = 2; grid && grid->size() > std::max<std::int64_t>(1, texels - (with_whole ? whole_texels : 0));
+         ++pixels) {
+      grid = sheet_grid(description_, picture_.camera, viewport, pixels);
+      status_.held_by_budget = true;
+    }
+    if (grid) picture_.sheet = paint_sheet(picture_, feeds_, *grid, status_);
+    if (!with_whole) return;
+    State all = state_;
+    all.cameras = {};
+    const Camera camera = camera_of(description_, all, picture_.request.pane, whole_sheet_size);
+    if (const std::optional<Grid> whole = sheet_grid(description_, camera, whole_sheet_size)) {
+      const std::int64_t stride = std::ranges::max(description_.box.size()) / whole_sheet_size.width;
+      Status unseen;
+      picture_.whole_sheet = paint_sheet(picture_, coarse_feeds(stride), *whole, unseen);
+    }
+  }
+
+  void join_volume() {
+    const SolidBudget budget = solid_budget(picture_, gpu_bytes_);
+    const Box box = cropped_box(description_, state_);
+    Solid& solid = picture_.solid;
+    SolidPainter painter(picture_, solid, status_);
+    for (std::size_t i = 0; i < feeds_.size(); ++i) {
+      const Role role = feeds_[i].input.role;
+      if (!arrivals_[i].plan || role == Role::surface_colours) continue;
+      SlabLimits limits{box,
+                        role == Role::surface ? budget.surface_texels : budget.texture_bytes / painter.texel_bytes()};
+      if (role == Role::colours && state_.colours().blend == Blend::maximum) {
+        limits = {box, std::min(limits.texels, most_intensity_texels), 1};
+      }
+      add_slabs(painter, feeds_[i], cut_into_slabs(description_, *arrivals_[i].plan, picture_.camera, limits), budget);
+    }
+    solid.whole = shows_all_of(picture_.camera, picture_.request.viewport, bounds_of(description_, box));
+    std::size_t points = 0;
+    for (const Mesh& surface : solid.surfaces) points += surface.points.size();
+    if (!solid.whole || points > draft_points) join_whole_solid(box, budget);
+  }
+
+ private:
+  void note_arrivals(const Arrivals& arrivals, const Feed& feed, Input& input) {
+    if (!arrivals.plan) return;
+    status_.held_by_budget |= arrivals.plan->held_by_budget;
+    for (std::size_t i = 0; i < arrivals.bricks.size(); ++i) {
+      const std::uint64_t bytes = arrivals.plan->bricks[i].samples.volume() * input.field.sample_bytes();
+      status_.planned_bytes += bytes;
+      if (arrivals.bricks[i]) status_.bytes += bytes;
+    }
+    for (const Piece& piece : feed.pieces) {
+      input.transfer_error = std::max(input.transfer_error, piece.brick->error);
+      if (piece.brick->state == BrickState::damaged && status_.problem.empty()) status_.problem = piece.brick->problem;
+      if (description_.refinement_ratios.empty() && !status_.reduced)
+        status_.reduced = is_all_that_is_stored(feed, piece);
+    }
+  }
+
+  void note_shown(int level, const Index3& stride) {
+    status_.coarsest_level = std::min(status_.coarsest_level, level);
+    status_.finest_level = std::max(status_.finest_level, level);
+    status_.stride = std::max(status_.stride, std::ranges::max(stride));
+  }
+
+  void note_slice_piece(const Feed& feed, const Piece& piece) {
+    note_shown(piece.level, piece.brick->samples.stride);
+    if (!feed.slice || status_.other_plane) return;
+    const auto [axis, index] = *feed.slice;
+    const std::int64_t plane = piece.brick->samples.first[axis];
+    if (plane == index) return;
+    const std::int64_t covering = index - index % description_.bits.stride(stored_level(feed, piece.region))[axis];
+    if (plane != covering) status_.other_plane = plane;
+    status_.reduced |= plane == covering && description_.refinement_ratios.empty();
+  }
+
+  std::vector<Feed> coarse_feeds(std::int64_t stride) const {
+    std::vector<Feed> feeds = feeds_;
+    for (std::size_t i = 0; i < feeds.size(); ++i) feeds[i].pieces = coarse_pieces(arrivals_[i], stride);
+    return feeds;
+  }
+
+  /// An isosurface's colours come last.
+  static const Feed* surface_colours(const std::vector<Feed>& feeds) {
+    return feeds.back().input.role == Role::surface_colours ? &feeds.back() : nullptr;
+  }
+
+  void add_slabs(SolidPainter& painter, const Feed& feed, std::vector<Slab> slabs, const SolidBudget& budget) {
+    std::int64_t spare_points = 0;
+    const auto share = [&](std::int64_t all) { return all / std::ssize(slabs); };
+    for (Slab& slab : slabs) {
+      std::vector<const Piece*> inside;
+      Index3 finest = description_.bits.extent();
+      for (const Piece& piece : feed.pieces) {
+        if (intersect(piece.region, slab.region).empty()) continue;
+        inside.push_back(&piece);
+        for (int axis = 0; axis < 3; ++axis) finest[axis] = std::min(finest[axis], piece.brick->samples.stride[axis]);
+      }
+      if (inside.empty()) continue;
+      // A texture that is no finer than its bricks keeps the early pictures cheap.
+      slab.stride = coarser_of(slab.stride, finest);
+      if (feed.input.role == Role::colours) {
+        painter.add_texture(feed, slab, share(budget.gap_points));
+      } else {
+        spare_points += share(budget.surface_points);
+        painter.add_surface(feed, surface_colours(feeds_), slab, spare_points, share(budget.gap_points));
+      }
+      for (const Piece* piece : inside) {
+        const Index3 shown = coarser_of(piece->brick->samples.stride, slab.stride);
+        status_.held_by_budget |= shown != piece->brick->samples.stride;
+        note_shown(std::min(piece->level, description_.bits.level_for(shown)), shown);
+      }
+    }
+  }
+
+  void join_whole_solid(const Box& box, const SolidBudget& budget) {
+    Status unseen;
+    SolidPainter painter(picture_, picture_.whole_solid.emplace(), unseen);
+    const Slab whole =
+        one_slab(description_, box, std::min(whole_solid_texels, budget.texture_bytes / 8 / painter.texel_bytes()));
+    const std::vector<Feed> feeds = coarse_feeds(std::ranges::max(whole.stride));
+    const std::int64_t gap_points = std::min(draft_points, budget.gap_points / 8);
+    for (const Feed& feed : feeds) {
+      Slab slab = whole;
+      std::int64_t points = std::min(draft_points, budget.surface_points / 8);
+      if (feed.input.role == Role::colours) painter.add_texture(feed, slab, gap_points);
+      if (feed.input.role == Role::surface) painter.add_surface(feed, surface_colours(feeds), slab, points, gap_points);
+    }
+  }
+
+  const std::vector<Arrivals>& arrivals_;
+  std::uint64_t gpu_bytes_;
+  Picture& picture_;
+  const Description& description_;
+  const State& state_;
+  Status& status_;
+  std::vector<Feed> feeds_;
+};
 
 }  // namespace
 
-void join(const Arrivals& arrivals, std::int64_t texel_budget, Picture& picture) {
-  Status& status = picture.status;
-  status.held_by_budget = arrivals.plan->held_by_budget;
-  const std::size_t sample_bytes = picture.description->field(picture.request.layer.field).sample_bytes();
-  for (std::size_t i = 0; i < arrivals.bricks.size(); ++i) {
-    const std::uint64_t bytes = arrivals.plan->bricks[i].samples.volume() * sample_bytes;
-    status.planned_bytes += bytes;
-    if (arrivals.bricks[i]) status.bytes += bytes;
-  }
-  const std::vector<Piece> pieces = best_pieces(arrivals);
-  for (const Piece& piece : pieces) {
-    const Brick& brick = *piece.brick;
-    if (brick.state > status.worst) {
-      status.worst = brick.state;
-      status.problem = brick.problem;
-    }
-    if (brick.state != BrickState::complete) {
-      picture.gaps.push_back({bounds_of(*picture.description, piece.region), brick.state});
-    }
-  }
-  if (picture.request.layer.mode == Mode::slice) {
-    join_slice(arrivals, pieces, picture);
+void join(const std::vector<Arrivals>& arrivals, std::uint64_t gpu_bytes, Picture& picture) {
+  Joiner joiner(arrivals, gpu_bytes, picture);
+  if (picture.request.pane == Pane::volume) {
+    joiner.join_volume();
   } else {
-    join_volume(arrivals, pieces, texel_budget, picture);
+    joiner.join_slice();
   }
 }
 

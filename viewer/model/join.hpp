@@ -19,12 +19,7 @@ struct Piece {
 struct Arrivals {
   std::shared_ptr<const ViewPlan> plan{};              ///< Null while it is still to come.
   std::vector<std::shared_ptr<const Brick>> bricks{};  ///< In the plan's order, and null for those still to come.
-  /// Bricks of earlier plans for the same volume or plane, each after its parent. They show while the camera moves.
-  std::vector<Piece> surroundings{};
 };
-
-/// The most texels in the coarse copy of a whole volume. Surroundings that are finer than that are of no use.
-inline constexpr std::int64_t overview_texels = 600'000;
 
 /// Gives `picture` its textures and adds to its status, from the arrivals for each of its inputs. Each leaf shows the
 /// finest brick on the way to it that has arrived. The textures and surfaces take at most `gpu_bytes` together, and

@@ -9,9 +9,15 @@ namespace {
 
 /// The side of a 3D texture that all drivers in use allow.
 constexpr std::int64_t longest_side = 2048;
-constexpr std::size_t most_slabs = 8;
+/// Loading a texture is one step that cannot be interrupted, so larger ones are cut even where that saves nothing.
+constexpr double comfortable_texels = 24e6;
 /// On a stretched axis, the most texels that are spent for each sample to resolve the narrowest cells.
 constexpr double most_oversampling = 4;
+
+/// Software OpenGL draws this many points of a surface in under a second.
+constexpr std::int64_t most_surface_points = 600'000;
+constexpr std::int64_t most_surface_texels = 48'000'000;
+constexpr std::int64_t bytes_per_point = 52;  ///< With its normal, its colour and two triangles.
 
 struct Ticks {
   double origin;
@@ -47,15 +53,15 @@ Ticks ticks_along(const Description& description, const Slab& slab, const Bounds
 }
 
 /// As a double, since a slab that is far too fine can have more than an integer holds.
-double texels_in(const Texture& texture) {
-  return std::accumulate(texture.count.begin(), texture.count.end(), 1.0,
+double texels_in(const Grid& grid) {
+  return std::accumulate(grid.count.begin(), grid.count.end(), 1.0,
                          [](double product, std::int64_t count) { return product * static_cast<double>(count); });
 }
 
 std::vector<double> sizes_of(const Description& description, const std::vector<Slab>& slabs) {
   std::vector<double> sizes(slabs.size());
   std::ranges::transform(slabs, sizes.begin(),
-                         [&](const Slab& slab) { return texels_in(volume_texture(description, slab)); });
+                         [&](const Slab& slab) { return texels_in(volume_grid(description, slab)); });
   return sizes;
 }
 
@@ -63,22 +69,10 @@ double sum(const std::vector<double>& values) { return std::accumulate(values.be
 
 std::ptrdiff_t largest(const std::vector<double>& values) { return std::ranges::max_element(values) - values.begin(); }
 
-/// Halves the texels where they are physically closest. False if the slab is one stride wide on all axes.
-bool coarsen(const Description& description, Slab& slab) {
-  const Vector3 spacing = volume_texture(description, slab).spacing;
-  int closest = -1;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (slab.stride[axis] >= slab.region.size()[axis]) continue;
-    if (closest < 0 || spacing[axis] < spacing[closest]) closest = axis;
-  }
-  if (closest >= 0) slab.stride[closest] *= 2;
-  return closest >= 0;
-}
-
 void fit_budget(const Description& description, std::vector<Slab>& slabs, std::int64_t budget) {
   for (Slab& slab : slabs) {
     for (int axis = 0; axis < 3; ++axis) {
-      while (volume_texture(description, slab).count[axis] > longest_side) slab.stride[axis] *= 2;
+      while (volume_grid(description, slab).count[axis] > longest_side) slab.stride[axis] *= 2;
     }
   }
   while (true) {
@@ -105,12 +99,13 @@ std::optional<Slab> slab_within(const ViewPlan& plan, const Box& limits) {
 
 /// Halves the largest slab until all fit the budget. Near the eye, where the leaves are finest, they become thin.
 std::vector<Slab> halve_largest(const Description& description, const ViewPlan& plan, const Slab& whole, int axis,
-                                std::int64_t budget) {
+                                const SlabLimits& limits) {
   std::vector<Slab> slabs{whole};
-  while (slabs.size() < most_slabs) {
+  while (slabs.size() < limits.slabs) {
     const std::vector<double> sizes = sizes_of(description, slabs);
     const auto cut = slabs.begin() + largest(sizes);
-    if (sum(sizes) <= static_cast<double>(budget) || cut->region.size()[axis] < 8 * cut->stride[axis]) break;
+    const bool fits = sum(sizes) <= static_cast<double>(limits.texels) && std::ranges::max(sizes) <= comfortable_texels;
+    if (fits || cut->region.size()[axis] < 8 * cut->stride[axis]) break;
     Box below = cut->region;
     Box above = cut->region;
     below.hi[axis] = above.lo[axis] = std::midpoint(below.lo[axis], above.hi[axis]);
@@ -121,68 +116,104 @@ std::vector<Slab> halve_largest(const Description& description, const ViewPlan& 
   return slabs;
 }
 
+/// The pixels along one of the camera's axes whose middles lie on the polygon, or the one that is nearest to that.
+Range pixels_on(const std::vector<Vector3>& polygon, const Vector3& corner, const Vector3& direction, double pixel) {
+  Range span;
+  for (const Vector3& point : polygon) {
+    const double at = dot(point - corner, direction) / pixel;
+    span.include({at, at});
+  }
+  const double first = std::ceil(span.min - 0.5);
+  return {first, std::max(first + 1, std::ceil(span.max - 0.5))};
+}
+
 }  // namespace
 
+bool coarsen(const Description& description, Slab& slab) {
+  const Vector3 spacing = volume_grid(description, slab).spacing;
+  int closest = -1;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (slab.stride[axis] >= slab.region.size()[axis]) continue;
+    if (closest < 0 || spacing[axis] < spacing[closest]) closest = axis;
+  }
+  if (closest >= 0) slab.stride[closest] *= 2;
+  return closest >= 0;
+}
+
 std::vector<Slab> cut_into_slabs(const Description& description, const ViewPlan& plan, const Camera& camera,
-                                 std::int64_t budget) {
-  const std::optional<Slab> whole = slab_within(plan, description.box);
+                                 const SlabLimits& limits) {
+  const std::optional<Slab> whole = slab_within(plan, limits.box);
   if (!whole) return {};
   const Vector3 forward = axes_of(camera).forward;
   const auto steepest = std::ranges::max_element(forward, {}, [](double part) { return std::abs(part); });
   const auto axis = static_cast<int>(steepest - forward.begin());
-  std::vector<Slab> slabs = halve_largest(description, plan, *whole, axis, budget);
-  // Each slab costs a rendering pass, so they have to save something.
-  if (sum(sizes_of(description, slabs)) > 0.8 * sum(sizes_of(description, {*whole}))) slabs = {*whole};
-  fit_budget(description, slabs, budget);
-  std::ranges::sort(slabs, std::greater{}, [&](const Slab& slab) {
-    const Bounds bounds = bounds_of(description, slab.region);
-    if (camera.parallel) return forward[axis] * bounds.lo[axis];
-    return std::max(bounds.lo[axis] - camera.position[axis], camera.position[axis] - bounds.hi[axis]);
-  });
+  std::vector<Slab> slabs = halve_largest(description, plan, *whole, axis, limits);
+  // Each slab costs a rendering pass, so they have to be good for something.
+  const double uncut = sum(sizes_of(description, {*whole}));
+  if (sum(sizes_of(description, slabs)) > 0.8 * uncut &&
+      std::min(uncut, static_cast<double>(limits.texels)) <= comfortable_texels) {
+    slabs = {*whole};
+  }
+  fit_budget(description, slabs, limits.texels);
   return slabs;
 }
 
-Slab whole_volume(const Description& description, std::int64_t budget) {
-  std::vector<Slab> slabs{{.region = description.box}};
-  fit_budget(description, slabs, budget);
+Slab one_slab(const Description& description, const Box& region, std::int64_t texels) {
+  std::vector<Slab> slabs{{.region = region}};
+  fit_budget(description, slabs, texels);
   return slabs.front();
 }
 
-Texture volume_texture(const Description& description, const Slab& slab) {
-  Texture texture{.shown = bounds_of(description, slab.region)};
+Grid volume_grid(const Description& description, const Slab& slab) {
+  const Bounds shown = bounds_of(description, slab.region);
+  Grid grid;
   for (int axis = 0; axis < 3; ++axis) {
-    const Ticks ticks = ticks_along(description, slab, texture.shown, axis);
-    texture.origin[axis] = ticks.origin;
-    texture.spacing[axis] = ticks.spacing;
-    texture.count[axis] = ticks.count;
+    const Ticks ticks = ticks_along(description, slab, shown, axis);
+    grid.origin[axis] = ticks.origin;
+    grid.spacing[axis] = ticks.spacing;
+    grid.count[axis] = ticks.count;
   }
-  return texture;
+  return grid;
 }
 
-std::optional<Texture> slice_texture(const Description& description, const AxisSlice& slice, const Camera& camera,
-                                     const Viewport& viewport) {
+std::optional<Grid> sheet_grid(const Description& description, const Camera& camera, const Viewport& viewport,
+                               int pixels_per_texel) {
   const CameraAxes axes = axes_of(camera);
+  const std::vector<Vector3> polygon = section_of(bounds_of(description), {camera.focal_point, axes.forward});
+  if (polygon.empty()) return std::nullopt;
   const double pixel = picture_height(camera) / viewport.height;
-  Texture texture{.spacing = {pixel, pixel, pixel}, .shown = bounds_of(description)};
-  for (int axis = 0; axis < 3; ++axis) {
-    double& lo = texture.shown.lo[axis];
-    double& hi = texture.shown.hi[axis];
-    if (axis == slice.axis) {
-      texture.origin[axis] = lo = hi = description.geometry.position(axis, static_cast<double>(slice.index));
-      continue;
-    }
-    const double pixels = std::abs(axes.right[axis]) * viewport.width + std::abs(axes.up[axis]) * viewport.height;
-    // Texels lie on the centres of pixels, so drawing them blurs nothing.
-    const double edge = camera.focal_point[axis] - pixels * pixel / 2;
-    const double first = std::max(0.0, std::floor((lo - edge) / pixel));
-    const double end = std::min(std::ceil(pixels), std::ceil((hi - edge) / pixel));
+  const double texel = pixel * pixels_per_texel;
+  const Vector3 corner = camera.focal_point - pixel / 2 * (viewport.width * axes.right + viewport.height * axes.up);
+  Grid grid{.origin = corner, .spacing = {texel, texel, texel}, .axes = {axes.right, axes.up, axes.forward}};
+  for (const int side : {0, 1}) {
+    const Range span = pixels_on(polygon, corner, grid.axes[side], texel);
+    const double pixels = side == 0 ? viewport.width : viewport.height;
+    const double first = std::max(span.min, 0.0);
+    const double end = std::min(span.max, std::ceil(pixels / pixels_per_texel));
     if (first >= end) return std::nullopt;
-    lo = edge + first * pixel;
-    hi = edge + end * pixel;
-    texture.origin[axis] = lo + pixel / 2;
-    texture.count[axis] = static_cast<std::int64_t>(end - first);
+    grid.origin = grid.origin + (first + 0.5) * texel * grid.axes[side];
+    grid.count[side] = static_cast<std::int64_t>(end - first);
   }
-  return texture;
+  return grid;
+}
+
+Box cropped_box(const Description& description, const State& state) {
+  Box box = state.crop.value_or(description.box);
+  for (int axis = 0; axis < 3; ++axis) {
+    --box.lo[axis];
+    ++box.hi[axis];
+  }
+  return intersect(box, description.box);
+}
+
+SolidBudget solid_budget(const Picture& picture, std::uint64_t gpu_bytes) {
+  const bool both = picture.input(Role::colours) != nullptr && picture.input(Role::surface) != nullptr;
+  // An eighth is for the coarse copy of the whole, and as much again for the hulls of gaps.
+  const auto bytes = static_cast<std::int64_t>(gpu_bytes / (both ? 2 : 1) / 8 * 6);
+  return {.texture_bytes = bytes,
+          .surface_texels = std::min<std::int64_t>(bytes / 6, most_surface_texels),
+          .surface_points = std::min<std::int64_t>(bytes / bytes_per_point, most_surface_points),
+          .gap_points = std::min<std::int64_t>(bytes / 8 / bytes_per_point, most_surface_points / 4)};
 }
 
 }  // namespace idx::viewer

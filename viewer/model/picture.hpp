@@ -25,6 +25,8 @@ inline constexpr Texel not_positive = full + 2;  ///< On a logarithmic scale.
 inline constexpr Texel never_written = full + 3;
 inline constexpr Texel damaged = full + 4;
 inline constexpr Texel nothing = full + 5;  ///< Outside the dataset, or not loaded.
+/// In a volume of maximum intensity, 0 stands for no value, and the fractions begin here.
+inline constexpr Texel least_intensity = 128;
 }  // namespace texel
 
 /// Evenly spaced points of physical space, whatever the dataset's own grid is. In memory the first axis runs fastest.
@@ -40,16 +42,13 @@ struct Grid {
   }
 };
 
-/// A contour, in the indices of its sheet's grid.
-using Polyline = std::vector<std::array<float, 2>>;
-
 /// A part of a slice. Its grid has one layer, and its first two axes run to the right and upwards.
 struct Sheet {
   Grid grid{};
   /// One channel; or red, green, blue and perhaps alpha, of which the first has the codes.
   std::vector<std::vector<Texel>> channels{};
-  std::vector<Polyline> contours{};
-  std::vector<Polyline> negative_contours{};
+  std::vector<std::uint8_t> ink{};    ///< How much of each texel a contour covers, up to 255. Empty without contours.
+  std::vector<std::int8_t> levels{};  ///< The finest that is stored at each texel, or -1. Empty unless asked for.
 };
 
 /// A part of a volume. It has fractions only, as the ray caster interpolates them.
@@ -72,10 +71,11 @@ struct Mesh {
 
 /// What the volume's pane shows.
 struct Solid {
-  std::vector<Texture> slabs{};  ///< Disjoint, and from back to front.
+  std::vector<Texture> slabs{};  ///< Side by side along one axis.
   std::vector<Mesh> surfaces{};
   /// The hulls of the samples that have no value, with the reason as their texels.
   std::vector<Mesh> gaps{};
+  bool whole = false;  ///< Nothing was left out for lying outside the picture.
 };
 
 struct Status {
@@ -118,6 +118,7 @@ struct Input {
   Field field{};
   StepValues values{};
   ValueScale scale{};
+  bool rgb = false;           ///< Its components are shown as colours, and the scale is that of each.
   double transfer_error = 0;  ///< The most by which the network changed a value that shows.
 };
 
@@ -132,7 +133,7 @@ struct Picture {
   std::optional<Sheet> sheet{};
   std::optional<Sheet> whole_sheet{};  ///< Coarse, for other cameras. Absent if `sheet` serves them too.
   Solid solid{};
-  std::optional<Solid> whole_solid{};  ///< Likewise.
+  std::optional<Solid> whole_solid{};  ///< Coarse, for other cameras and for quick drafts.
 
   /// Null if there is none.
   const Input* input(Role role) const;

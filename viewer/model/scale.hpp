@@ -35,6 +35,7 @@ class ValueScale {
   Range range_{};
   Scale kind_ = Scale::linear;
   double width_ = 0;
+  double shrink_ = 1;
   double lo_ = 0;  ///< The range's ends, warped.
   double hi_ = 0;
 };

@@ -11,13 +11,17 @@ namespace {
 
 constexpr const char* separator = "  ·  ";
 
-std::string level_text(const Picture& picture) {
-  const Status& status = picture.status;
+std::string level_text(const Status& status, const Description& description) {
   if (status.coarsest_level > status.finest_level) return "nothing in view";
   std::string text = std::to_string(status.finest_level);
   if (status.coarsest_level < status.finest_level) text = std::to_string(status.coarsest_level) + "–" + text;
-  return "level " + text + " of " + std::to_string(picture.description->bits.finest_level()) +
+  return "level " + text + " of " + std::to_string(description.bits.finest_level()) +
          (status.stride == 1 ? " (every sample)" : " (stride " + std::to_string(status.stride) + ")");
+}
+
+std::string triple_text(const Vector3& vector, int digits) {
+  return "(" + rounded_text(vector[0], digits) + ", " + rounded_text(vector[1], digits) + ", " +
+         rounded_text(vector[2], digits) + ")";
 }
 
 }  // namespace
@@ -25,15 +29,16 @@ std::string level_text(const Picture& picture) {
 std::string rounded_text(double value, int digits) {
   std::ostringstream text;
   text.precision(digits);
-  text << value;
+  text << value + 0.0;
   return text.str();
 }
 
-std::string value_text(const ValueScale& scale, double value) {
-  if (!scale.varies()) return rounded_text(value, 7);
-  const double size = std::max(std::abs(scale.range.min), std::abs(scale.range.max));
-  const double shared_digits = std::log10(size / (scale.range.max - scale.range.min));
-  return rounded_text(value, static_cast<int>(std::clamp(shared_digits + 5, 5.0, 17.0)));
+std::string value_text(const Range& range, double value) {
+  if (value == std::trunc(value) && std::abs(value) < 1e10) return rounded_text(value, 10);
+  if (!(range.min < range.max)) return rounded_text(value, 7);
+  const double size = std::max(std::abs(range.min), std::abs(range.max));
+  const double shared_digits = std::log10(size / (range.max - range.min));
+  return rounded_text(value, static_cast<int>(std::clamp(shared_digits + 5, 6.0, 17.0)));
 }
 
 std::string field_text(const Field& field, int component) {
@@ -50,44 +55,69 @@ std::string step_text(const StepEntry& step) {
 
 std::string plane_text(const Description& description, const AxisSlice& slice) {
   const std::string index = std::to_string(slice.index);
-  const std::string place =
-      rounded_text(description.geometry.position(slice.axis, static_cast<double>(slice.index)), 6);
+  const Bounds bounds = bounds_of(description);
+  const std::string place = value_text({bounds.lo[slice.axis], bounds.hi[slice.axis]},
+                                       description.geometry.position(slice.axis, static_cast<double>(slice.index)));
   return std::string(1, "xyz"[slice.axis]) + " = " + place + (place == index ? "" : " (index " + index + ")");
 }
 
-std::string caption_text(const Picture& picture) {
-  const Description& description = *picture.description;
-  const Layer& layer = picture.request.layer;
-  std::string text = "step " + step_text(description.step(layer.step));
-  if (layer.mode == Mode::slice && !flat_axis(description)) {
-    const std::int64_t shown = picture.status.other_plane.value_or(layer.slice.index);
-    text += separator + plane_text(description, {layer.slice.axis, shown});
+std::string plane_text(const Picture& picture) {
+  const auto& [state, pane, viewport] = picture.request;
+  if (pane == Pane::oblique) {
+    return "through " + triple_text(state.oblique.point, 4) + ", normal " +
+           triple_text(normalized(state.oblique.normal), 2);
   }
-  return text;
+  const std::optional<AxisSlice> slice = state.axis_slice(pane);
+  if (!slice || flat_axis(*picture.description) == slice->axis) return "";
+  return plane_text(*picture.description, {slice->axis, picture.status.other_plane.value_or(slice->index)});
+}
+
+Status status_of(const Pictures& pictures) {
+  Status all{.final = true};
+  for (const auto& [pane, picture] : pictures) {
+    if (!picture) continue;
+    const Status& status = picture->status;
+    all.final &= status.final;
+    all.held_by_budget |= status.held_by_budget;
+    all.coarsest_level = std::min(all.coarsest_level, status.coarsest_level);
+    all.finest_level = std::max(all.finest_level, status.finest_level);
+    all.stride = std::max(all.stride, status.stride);
+    all.bytes += status.bytes;
+    all.planned_bytes += status.planned_bytes;
+    all.reduced |= status.reduced;
+    all.coarser |= status.coarser;
+    all.never_written |= status.never_written;
+    all.damaged |= status.damaged;
+    if (all.problem.empty()) all.problem = status.problem;
+  }
+  return all;
 }
 
 std::string missing_text(const Status& status) {
-  const std::string detail = status.problem.empty() ? "" : " (" + command::printable(status.problem) + ")";
-  switch (status.worst) {
-    case BrickState::complete: break;
-    case BrickState::coarser: return "missing data: coarser samples stand in for some that were never written";
-    case BrickState::never_written: return "missing data: the marked regions were never written in full";
-    case BrickState::damaged: return "missing data: the regions marked in red are damaged" + detail;
+  if (status.damaged) {
+    return "missing data: the regions marked in red are damaged" +
+           (status.problem.empty() ? "" : " (" + command::printable(status.problem) + ")");
   }
-  return "";
+  if (status.never_written) return "missing data: the regions marked in grey were never written";
+  return status.coarser ? "missing data: coarser samples stand in for some that were never written" : "";
 }
 
-std::string status_text(const Picture& picture, bool final) {
-  const Status& status = picture.status;
-  std::string text = !final ? "Loading" : (status.held_by_budget ? "Held back by budget" : "Final");
-  text += separator + level_text(picture) + separator + command::bytes_text(status.bytes);
+std::string status_text(const Pictures& pictures, bool loading, const std::string& budget) {
+  const auto shown = std::ranges::find_if(pictures, [](const auto& entry) { return entry.second != nullptr; });
+  if (shown == pictures.end()) return "Loading";
+  const Status status = status_of(pictures);
+  const std::string held = "Held back by the " + (budget.empty() ? "memory" : budget) + " budget";
+  std::string text = loading || !status.final ? "Loading" : (status.held_by_budget ? held : "Final");
+  text += separator + level_text(status, *shown->second->description);
+  if (status.reduced) text += ", stored at reduced resolution";
+  text += separator + command::bytes_text(status.bytes);
   if (status.bytes < status.planned_bytes) text += " of " + command::bytes_text(status.planned_bytes);
-  if (status.other_plane) {
-    const AxisSlice& wanted = picture.request.layer.slice;
-    text += separator + ("showing " + plane_text(*picture.description, {wanted.axis, *status.other_plane})) +
-            " in place of " + plane_text(*picture.description, wanted);
+  for (const auto& [pane, picture] : pictures) {
+    if (!picture || !picture->status.other_plane) continue;
+    text += separator + ("showing " + plane_text(*picture)) + " in place of " +
+            plane_text(*picture->description, picture->request.state.axis_slice(pane).value());
   }
-  if (status.worst != BrickState::complete) text += separator + missing_text(status);
+  if (status.missing()) text += separator + missing_text(status);
   return text;
 }
 

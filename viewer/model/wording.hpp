@@ -26,6 +26,9 @@ std::string plane_text(const Description& description, const AxisSlice& slice);
 /// The plane that the picture shows. Empty for a volume and for 2D data.
 std::string plane_text(const Picture& picture);
 
+/// Of all panes together, but for their other planes.
+Status status_of(const Pictures& pictures);
+
 /// Empty if all that shows is stored data.
 std::string missing_text(const Status& status);
 

@@ -1,18 +1,12 @@
 #pragma once
 
-#include "model/picture.hpp"
+#include "scene/pen.hpp"
+#include "scene/scene.hpp"
 
 namespace idx::viewer {
 
-class ColourMap;
-class Sketch;
-
-/// The part of a window that shows the data. It lies in the lower left corner, with the title above it and the
-/// legend to its right, so that neither ever hides data.
-Viewport data_viewport(const Viewport& window);
-
-/// Draws the title, the colour bar with the step's range, the key to any marks, and the orientation axes.
-void draw_legend(Sketch& sketch, const Viewport& window, const Picture& picture, const ColourMap& colours,
-                 const Camera& camera);
+/// Draws the title, the colour bars with the step's exact ranges, and the key to all else that shows. They speak of
+/// the pictures, whatever the state has moved on to, and there must be one.
+void draw_legend(Pen& pen, const Showing& showing);
 
 }  // namespace idx::viewer

@@ -1,213 +1,209 @@
 #include "scene/scene.hpp"
 
-#include <vtkActor.h>
-#include <vtkCamera.h>
-#include <vtkCellArray.h>
-#include <vtkCellData.h>
-#include <vtkCullerCollection.h>
-#include <vtkLogger.h>
-#include <vtkPoints.h>
-#include <vtkPolyData.h>
-#include <vtkPolyDataMapper.h>
-#include <vtkProperty.h>
-#include <vtkRenderWindow.h>
-#include <vtkRenderer.h>
-#include <vtkUnsignedCharArray.h>
-#include <vtkVolumeProperty.h>
+#include <algorithm>
+#include <cmath>
 
-#include <chrono>
-#include <deque>
-
+#include "model/wording.hpp"
+#include "scene/axes.hpp"
 #include "scene/legend.hpp"
-#include "scene/sketch.hpp"
-#include "scene/slice_prop.hpp"
-#include "scene/volume_prop.hpp"
+#include "scene/look.hpp"
+#include "scene/markers.hpp"
+#include "scene/volume_view.hpp"
 
 namespace idx::viewer {
 namespace {
 
-/// A draft gets coarser while it takes longer than the first, and finer while it is quicker than the second.
-constexpr std::chrono::milliseconds slow_draft(120);
-constexpr std::chrono::milliseconds quick_draft(20);
-constexpr int coarsest_draft = 4;
+/// A slice's sheets in colour, and what they were made from.
+struct SliceImages {
+  std::shared_ptr<const Picture> picture;
+  Colouring colouring;
+  Theme theme{};
+  QImage sheet;
+  QImage whole;
+};
 
-void add_edges(vtkPolyData& lines, const Bounds& bounds, const Colour& colour, const Frame& frame) {
-  const vtkIdType first = lines.GetNumberOfPoints();
-  for (int corner = 0; corner < 8; ++corner) {
-    lines.GetPoints()->InsertNextPoint(frame.point(bounds.corner(corner)).data());
-    for (const int bit : {1, 2, 4}) {
-      if ((corner & bit) != 0) continue;
-      lines.GetLines()->InsertNextCell({first + corner, first + (corner | bit)});
-      lines.GetCellData()->GetScalars()->InsertNextTuple3(colour[0], colour[1], colour[2]);
-    }
+Appearance appearance_of(const Picture& picture, const Showing& showing) {
+  Appearance appearance{.dark_background = showing.theme == dark_theme};
+  if (const Input* input = picture.input(Role::colours)) {
+    const Layer& layer = layer_for(picture, showing.state, LayerKind::colours);
+    appearance.volume_colours = colour_map_for(picture, showing.state, Role::colours);
+    appearance.opacity = opacity_for(layer, input->scale, input->values);
+    appearance.lighting = layer.lighting;
   }
+  if (picture.input(Role::surface_colours) != nullptr) {
+    appearance.surface_colours = colour_map_for(picture, showing.state, Role::surface_colours);
+  }
+  return appearance;
 }
 
-/// The dataset's outline, and in a volume those of its gaps. A slice has its gaps marked in its texels.
-vtkSmartPointer<vtkPolyData> outlines_of(const Picture& picture, const Frame& frame) {
-  auto lines = vtkSmartPointer<vtkPolyData>::New();
-  const vtkNew<vtkUnsignedCharArray> colours;
-  colours->SetNumberOfComponents(3);
-  lines->SetPoints(vtkNew<vtkPoints>());
-  lines->SetLines(vtkNew<vtkCellArray>());
-  lines->GetCellData()->SetScalars(colours);
-  Bounds whole = bounds_of(*picture.description);
-  const std::optional<AxisSlice> slice = picture.request.layer.shown_slice();
-  if (slice) whole.lo[slice->axis] = whole.hi[slice->axis] = picture.camera.focal_point[slice->axis];
-  add_edges(*lines, whole, colours::outline, frame);
-  if (slice) return lines;
-  // Of lines in one place the last shows, and damage matters most.
-  for (const BrickState state : {BrickState::never_written, BrickState::damaged}) {
-    const Colour& colour = state == BrickState::damaged ? colours::damaged : colours::never_written;
-    for (const Gap& gap : picture.gaps) {
-      if (gap.state == state) add_edges(*lines, gap.bounds, colour, frame);
-    }
-  }
-  return lines;
-}
-
-/// The layer's camera where it fits the picture, and otherwise the picture's own.
-Camera camera_for(const Picture& picture, const Layer& layer, const Viewport& viewport) {
-  Layer shown = picture.request.layer;
-  if (layer.source == shown.source && layer.mode == shown.mode && layer.slice.axis == shown.slice.axis) {
-    shown.camera = layer.camera;
-  }
-  return camera_of(*picture.description, shown, viewport);
-}
-
-void aim(vtkCamera& target, const Camera& camera, const Bounds& dataset, const Frame& frame) {
-  const Vector3 forward = axes_of(camera).forward;
-  const Vector3 focal_point = frame.point(camera.focal_point);
-  // A parallel camera shows the same from any distance, so it stands clear of the whole dataset.
-  const double distance = camera.parallel ? 4 : frame.length(length(camera.focal_point - camera.position));
-  const Vector3 eye = focal_point - distance * forward;
-  target.SetFocalPoint(focal_point.data());
-  target.SetPosition(eye.data());
-  target.SetViewUp(camera.up.data());
-  target.SetParallelProjection(camera.parallel);
-  target.SetParallelScale(frame.length(camera.parallel_scale));
-  target.SetViewAngle(camera.view_angle);
-  Range depths;
-  for (int corner = 0; corner < 8; ++corner) {
-    const double depth = dot(frame.point(dataset.corner(corner)) - eye, forward);
-    depths.include({depth, depth});
-  }
-  target.SetClippingRange(std::max(0.9 * depths.min, 0.02 * distance), 1.1 * std::max(depths.max, distance));
+void draw_sheet(QPainter& painter, const Projection& view, const Grid& grid, const QImage& image) {
+  const auto corner = [&](double i, double j) {
+    const Pixel pixel = view.pixel_of(grid.position(i - 0.5, j - 0.5)).value_or(Pixel{});
+    return QPointF(std::round(pixel.x), std::round(pixel.y));
+  };
+  const QRectF target(corner(0, image.height()), corner(image.width(), 0));
+  // Far into an old picture, the whole of it would reach past what a painter can address.
+  const QRectF seen = target & rect_of(view.area());
+  if (seen.isEmpty()) return;
+  const QTransform to_image = QTransform::fromScale(image.width() / target.width(), image.height() / target.height());
+  painter.drawImage(seen, image, to_image.mapRect(seen.translated(-target.topLeft())));
 }
 
 }  // namespace
 
 class Scene::Impl {
  public:
-  explicit Impl(vtkRenderWindow& window)
-      : window_(window),
-        sketch_(*margins_),
-        slice_overview_(*data_),
-        slice_detail_(*data_),
-        volume_overview_(*data_, *appearance_) {
-    // The ray caster stops at the depth buffer, which it cannot read when that is multisampled.
-    window.SetMultiSamples(0);
-    for (vtkRenderer* renderer : {margins_.Get(), data_.Get()}) {
-      renderer->SetBackground(to_unit(colours::background).data());
-      window.AddRenderer(renderer);
+  void show(Showing showing) {
+    std::erase_if(showing.pictures,
+                  [&](const auto& entry) { return !entry.second || !showing.page.panes.contains(entry.first); });
+    showing_ = std::move(showing);
+    std::erase_if(slices_, [&](const auto& entry) { return !showing_.pictures.contains(entry.first); });
+    for (const auto& [pane, picture] : showing_.pictures) {
+      if (pane != Pane::volume) colour_slice(picture, slices_[pane]);
     }
-    // Props are drawn in the order in which they are added, and slabs depend on it.
-    data_->GetCullers()->RemoveAllItems();
-    outline_mapper_->SetInputData(vtkNew<vtkPolyData>());
-    const vtkNew<vtkActor> outlines;
-    outlines->SetMapper(outline_mapper_);
-    outlines->GetProperty()->LightingOff();
-    data_->AddActor(outlines);
+    const auto volume = showing_.pictures.find(Pane::volume);
+    if (volume == showing_.pictures.end()) return volume_.clear();
+    const Picture& picture = *volume->second;
+    volume_.show({.picture = volume->second,
+                  .appearance = appearance_of(picture, showing_),
+                  .cards = cards(),
+                  .camera = view_of(picture).camera(),
+                  .viewport = showing_.page.panes.at(Pane::volume).size(),
+                  .moving = showing_.moving});
   }
 
-  void draw(const std::shared_ptr<const Picture>& picture, const Layer& layer, bool draft) {
-    const Viewport size{std::max(1, window_.GetSize()[0]), std::max(1, window_.GetSize()[1])};
-    const Viewport viewport = data_viewport(size);
-    const Bounds dataset = bounds_of(*picture->description);
-    const Frame frame(dataset);
-    if (picture != picture_ || layer.colour_map != colour_map_) load(picture, layer.colour_map, frame);
-    const Camera camera = camera_for(*picture, layer, viewport);
-    aim(*data_->GetActiveCamera(), camera, dataset, frame);
-    data_->SetViewport(0, 0, static_cast<double>(viewport.width) / size.width,
-                       static_cast<double>(viewport.height) / size.height);
-    choose_props(camera == picture->camera && viewport == picture->request.viewport, draft ? draft_coarseness_ : 1);
-    window_.SetDPI(Sketch::dots_per_inch);
-    sketch_.clear();
-    draw_legend(sketch_, size, *picture, *colours_, camera);
-    render(draft && picture->request.layer.mode == Mode::volume);
+  VolumeView& volume() { return volume_; }
+
+  void paint(QPainter& painter) const {
+    const Page& page = showing_.page;
+    painter.save();
+    painter.fillRect(QRect(0, 0, page.size.width, page.size.height), colour_of(showing_.theme.background));
+    painter.setRenderHints(QPainter::Antialiasing | QPainter::TextAntialiasing | QPainter::LosslessImageRendering);
+    Pen pen(painter, showing_.theme, page.unit);
+    for (const auto& [pane, picture] : showing_.pictures) {
+      if (pane == Pane::volume) {
+        paint_volume(pen, *picture);
+      } else {
+        paint_slice(pen, *picture, slices_.at(pane));
+      }
+    }
+    if (!showing_.pictures.empty()) draw_legend(pen, showing_);
+    painter.restore();
   }
 
  private:
-  void load(const std::shared_ptr<const Picture>& picture, const std::string& colour_map, const Frame& frame) {
-    colours_.emplace(colour_map, picture->values.scale);
-    colour_map_ = colour_map;
-    const bool same_textures = std::exchange(picture_, picture) == picture;
-    outline_mapper_->SetInputData(outlines_of(*picture, frame));
-    if (const std::optional<AxisSlice> slice = picture->request.layer.shown_slice()) {
-      const Vector3 behind = 0.01 * axes_of(picture->camera).forward;
-      if (picture->overview) slice_overview_.set(*picture->overview, slice->axis, *colours_, frame, 2 * behind);
-      for (const Texture& detail : picture->details) slice_detail_.set(detail, slice->axis, *colours_, frame, behind);
+  void colour_slice(const std::shared_ptr<const Picture>& picture, SliceImages& images) const {
+    const Colouring& colouring = layer_for(*picture, showing_.state, LayerKind::colours).colouring;
+    if (images.picture == picture && images.colouring == colouring && images.theme == showing_.theme) return;
+    const ColourMap colours = colour_map_for(*picture, showing_.state, Role::colours);
+    const auto image = [&](const std::optional<Sheet>& sheet) {
+      return sheet ? image_of(*picture, *sheet, colours, showing_.theme, showing_.page.unit) : QImage();
+    };
+    images = {picture, colouring, showing_.theme, image(picture->sheet), image(picture->whole_sheet)};
+  }
+
+  std::vector<Card> cards() const {
+    std::vector<Card> cards;
+    if (!showing_.state.slices_in_volume) return cards;
+    for (const auto& [pane, images] : slices_) {
+      if (images.picture->whole_sheet) {
+        cards.push_back({images.picture->whole_sheet->grid, images.whole});
+      } else if (images.picture->sheet) {
+        cards.push_back({images.picture->sheet->grid, images.sheet});
+      }
+    }
+    return cards;
+  }
+
+  /// An oblique slice cannot follow a plane that has turned, and neither can a picture follow another dataset.
+  const State& state_for(const Picture& picture) const {
+    const State& own = picture.request.state;
+    const bool turned = picture.request.pane == Pane::oblique && own.oblique.normal != showing_.state.oblique.normal;
+    return turned || !picture.description->box.contains(showing_.state.slices) ? own : showing_.state;
+  }
+
+  Projection view_of(const Picture& picture) const {
+    return {*picture.description, state_for(picture), showing_.page, picture.request.pane};
+  }
+
+  void paint_slice(Pen& pen, const Picture& picture, const SliceImages& images) const {
+    const Projection view = view_of(picture);
+    const Bounds dataset = bounds_of(*picture.description);
+    QPainter& painter = pen.painter();
+    painter.save();
+    painter.setClipRect(rect_of(view.area()));
+    const bool as_made = view.camera() == picture.camera && view.area().size() == picture.request.viewport;
+    if (picture.whole_sheet && !as_made) draw_sheet(painter, view, picture.whole_sheet->grid, images.whole);
+    if (picture.sheet) draw_sheet(painter, view, picture.sheet->grid, images.sheet);
+    painter.restore();
+    if (showing_.state.show_axes) draw_slice_axes(pen, view, dataset, state_for(picture), picture.request.pane);
+    if (showing_.page.panes.size() > 1) {
+      const QRectF rect = plane_rect(view, dataset);
+      const QPointF corner = rect.isNull() ? rect_of(view.area()).topLeft() : rect.topLeft();
+      pen.text(plane_text(picture), corner - QPointF(0, 6 * pen.unit()),
+               {.colour = colours::axes.at(static_cast<std::size_t>(picture.request.pane)),
+                .anchor = {0, 1},
+                .room = rect_of(view.area()).right() - corner.x()});
+    }
+    paint_markers(pen, picture, view);
+  }
+
+  void paint_volume(Pen& pen, const Picture& picture) const {
+    const Area& area = showing_.page.panes.at(Pane::volume);
+    if (!volume_.problem().empty()) {
+      const double inset = area.width / 8.0;
+      pen.paragraph("The volume cannot be drawn: " + volume_.problem() + ".",
+                    rect_of(area).adjusted(inset, 0, -inset, 0), {.size = 14}, Qt::AlignCenter);
       return;
     }
-    set_appearance(*appearance_, *picture, *colours_, frame);
-    if (same_textures) return;
-    volume_overview_.set(picture->overview ? std::shared_ptr<const Texture>(picture, &*picture->overview) : nullptr,
-                         frame);
-    while (slabs_.size() < picture->details.size()) slabs_.emplace_back(*data_, *appearance_);
-    for (std::size_t i = 0; i < slabs_.size(); ++i) {
-      const bool used = i < picture->details.size();
-      slabs_[i].set(used ? std::shared_ptr<const Texture>(picture, &picture->details[i]) : nullptr, frame);
+    // The lines go with the image, even where that lags behind the camera.
+    const QImage& image = volume_.image();
+    const Projection view = image.isNull() ? view_of(picture) : Projection(volume_.exposure().camera, area);
+    const Bounds dataset = bounds_of(*picture.description);
+    const bool axes = showing_.state.show_axes;
+    QPainter& painter = pen.painter();
+    if (axes) draw_edges(pen, view, dataset, Edges::behind, colour_of(showing_.theme.lines, 150));
+    if (!image.isNull()) {
+      const double width = area.height * volume_.exposure().viewport.aspect();
+      painter.save();
+      painter.setClipRect(rect_of(area));
+      painter.setRenderHint(QPainter::SmoothPixmapTransform, image.height() != area.height);
+      painter.drawImage(QRectF(std::round(area.x + (area.width - width) / 2), area.y, std::round(width), area.height),
+                        image);
+      painter.restore();
     }
+    if (axes) {
+      draw_edges(pen, view, dataset, Edges::in_front, colour_of(showing_.theme.lines));
+      draw_volume_axes(pen, view, dataset);
+    }
+    paint_markers(pen, picture, view);
   }
 
-  /// A slice's details lie on top of its overview. A volume's would be blended with it, so only one of them shows.
-  void choose_props(bool own_camera, int coarseness) {
-    const bool slice = picture_->request.layer.mode == Mode::slice;
-    const bool overview = picture_->overview.has_value();
-    slice_overview_.set_visible(slice && overview);
-    slice_detail_.set_visible(slice && !picture_->details.empty());
-    volume_overview_.show(!slice && overview && !own_camera, coarseness);
-    for (VolumeProp& slab : slabs_) slab.show(!slice && (!overview || own_camera), coarseness);
+  void paint_markers(Pen& pen, const Picture& picture, const Projection& view) const {
+    if (!picture.description->box.contains(showing_.state.slices)) return;
+    pen.painter().save();
+    pen.painter().setClipRect(rect_of(view.area()));
+    draw_markers(pen, showing_, picture, view);
+    pen.painter().restore();
   }
 
-  void render(bool timed) {
-    const auto start = std::chrono::steady_clock::now();
-    window_.Render();
-    if (!timed) return;
-    window_.WaitForCompletion();
-    const auto taken = std::chrono::steady_clock::now() - start;
-    if (taken > slow_draft && draft_coarseness_ < coarsest_draft) ++draft_coarseness_;
-    if (taken < quick_draft && draft_coarseness_ > 1) --draft_coarseness_;
-  }
-
-  vtkRenderWindow& window_;
-  vtkNew<vtkRenderer> margins_;
-  vtkNew<vtkRenderer> data_;
-  vtkNew<vtkPolyDataMapper> outline_mapper_;
-  vtkNew<vtkVolumeProperty> appearance_;
-  Sketch sketch_;
-  SliceProp slice_overview_;
-  SliceProp slice_detail_;
-  VolumeProp volume_overview_;
-  std::deque<VolumeProp> slabs_;
-
-  std::shared_ptr<const Picture> picture_;
-  std::string colour_map_;
-  std::optional<ColourMap> colours_;
-  int draft_coarseness_ = 2;
+  Showing showing_;
+  std::map<Pane, SliceImages> slices_;
+  VolumeView volume_;
 };
 
-Scene::Scene(vtkRenderWindow& window) : impl_(std::make_unique<Impl>(window)) {}
+Scene::Scene() : impl_(std::make_unique<Impl>()) {}
 
 Scene::~Scene() = default;
 
-void Scene::draw(const std::shared_ptr<const Picture>& picture, const Layer& layer, bool draft) {
-  impl_->draw(picture, layer, draft);
-}
+void Scene::show(Showing showing) { impl_->show(std::move(showing)); }
 
-void silence_vtk() {
-  vtkObject::GlobalWarningDisplayOff();
-  vtkLogger::SetStderrVerbosity(vtkLogger::VERBOSITY_OFF);
-}
+bool Scene::settled() const { return impl_->volume().settled(); }
+
+void Scene::refine() { impl_->volume().refine(); }
+
+void Scene::paint(QPainter& painter) const { impl_->paint(painter); }
+
+const std::string& Scene::problem() const { return impl_->volume().problem(); }
 
 }  // namespace idx::viewer

@@ -1,0 +1,201 @@
+#include "scene/axes.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/scale.hpp"
+
+namespace idx::viewer {
+namespace {
+
+// In the page's units.
+constexpr double tick_length = 4;
+constexpr double label_gap = 4;
+constexpr double label_room = 48;
+constexpr double arm_length = 22;
+
+constexpr std::size_t longest_label = 7;
+constexpr TextStyle label_style{.size = 11.5, .faint = true};
+constexpr TextStyle name_style{.size = 13, .anchor = {0.5, 0.5}};
+
+struct Ruler {
+  std::string name;
+  std::vector<Tick> ticks;
+};
+
+/// Where the labels would differ only in their last digits, they count from an offset that the name gives.
+Ruler ruler_of(const std::string& name, const Range& range, double places) {
+  const int most = static_cast<int>(std::clamp(places, 2.0, 9.0));
+  Ruler ruler{name, ticks_of(ValueScale(range), most)};
+  const bool far_from_zero = std::min(std::abs(range.min), std::abs(range.max)) > 10 * (range.max - range.min);
+  if (far_from_zero && !ruler.ticks.empty() && ruler.ticks.back().label.size() > longest_label) {
+    const Tick offset = ruler.ticks.front();
+    ruler.name += offset.value < 0 ? " + " + typeset(offset.label.substr(1)) : " − " + typeset(offset.label);
+    ruler.ticks = ticks_of(ValueScale({range.min - offset.value, range.max - offset.value}), most);
+    for (Tick& tick : ruler.ticks) tick.value += offset.value;
+  }
+  for (Tick& tick : ruler.ticks) tick.label = typeset(tick.label);
+  return ruler;
+}
+
+std::string axis_name(int axis) { return {"xyz"[axis]}; }
+
+/// Draws a tick and its label outwards from `at`, and gives how far they reach. `outward` is a unit vector.
+double draw_tick(Pen& pen, const QPointF& at, const QPointF& outward, const std::string& label, double room) {
+  pen.line({at, at + tick_length * pen.unit() * outward}, colour_of(pen.theme().lines));
+  TextStyle style = label_style;
+  style.room = room;
+  style.anchor = QPointF(0.5, 0.5) - outward / (2 * std::max(std::abs(outward.x()), std::abs(outward.y())));
+  const double gap = (tick_length + label_gap) * pen.unit();
+  pen.text(label, at + gap * outward, style);
+  const QSizeF size = pen.size_of(label, style);
+  return gap + std::abs(outward.x()) * size.width() + std::abs(outward.y()) * size.height();
+}
+
+struct Edge {
+  int axis;
+  Vector3 from;
+  Vector3 to;
+  int faces_seen;  ///< Of the two that meet in it. With one, it is a part of the outline.
+};
+
+std::vector<Edge> edges_of(const Projection& view, const Bounds& box) {
+  std::vector<Edge> edges;
+  for (int corner = 0; corner < 8; ++corner) {
+    for (int axis = 0; axis < 3; ++axis) {
+      if ((corner >> axis & 1) == 1) continue;
+      Edge edge{axis, corner_of(box, corner), corner_of(box, corner | 1 << axis), 0};
+      for (const int face : {(axis + 1) % 3, (axis + 2) % 3}) {
+        const double outward = (corner >> face & 1) == 1 ? 1 : -1;
+        if (outward * view.sight_to(edge.from)[face] < 0) ++edge.faces_seen;
+      }
+      edges.push_back(edge);
+    }
+  }
+  return edges;
+}
+
+/// The direction on the page that leads away from the box, at right angles to one of its edges.
+QPointF outward_from(const QLineF& line, const QPointF& centre) {
+  const QPointF normal = QPointF(line.dy(), -line.dx()) / line.length();
+  return QPointF::dotProduct(normal, line.center() - centre) < 0 ? -normal : normal;
+}
+
+/// False if no edge along the axis shows whole.
+bool draw_edge_ticks(Pen& pen, const Projection& view, const Bounds& box, int axis) {
+  const std::optional<Pixel> centre = view.pixel_of(box.centre());
+  std::optional<std::pair<Edge, QLineF>> best;
+  const auto down_and_left = [&](const QLineF& line) {
+    return QPointF::dotProduct(outward_from(line, point_of(*centre)), {-0.5, 1});
+  };
+  for (const Edge& edge : edges_of(view, box)) {
+    const std::optional<Pixel> from = view.pixel_of(edge.from);
+    const std::optional<Pixel> to = view.pixel_of(edge.to);
+    if (edge.axis != axis || edge.faces_seen != 1 || !centre || !from || !to) continue;
+    const QLineF line(point_of(*from), point_of(*to));
+    if (!view.area().contains(*from) || !view.area().contains(*to) || line.length() < 12 * pen.unit()) continue;
+    if (!best || down_and_left(line) > down_and_left(best->second)) best.emplace(edge, line);
+  }
+  if (!best) return false;
+  const auto& [edge, line] = *best;
+  const QPointF outward = outward_from(line, point_of(*centre));
+  const double each = std::abs(outward.x()) > 0.8 ? 45 : 65;
+  const Ruler ruler = ruler_of(axis_name(axis), {box.lo[axis], box.hi[axis]}, line.length() / pen.unit() / each);
+  double reach = 0;
+  for (const Tick& tick : ruler.ticks) {
+    Vector3 position = edge.from;
+    position[axis] = tick.value;
+    const QPointF at = point_of(view.pixel_of(position).value_or(Pixel{}));
+    // The labels of two edges would meet at their corner.
+    if (QLineF(at, line.p1()).length() < 8 * pen.unit() && std::abs(outward.y()) < 0.3 && ruler.ticks.size() > 1)
+      continue;
+    reach = std::max(reach, draw_tick(pen, at, outward, tick.label, 2 * label_room * pen.unit()));
+  }
+  const double half_name = std::abs(outward.x()) * pen.size_of(ruler.name, name_style).width() / 2;
+  pen.text(ruler.name, line.center() + (reach + half_name + 12 * pen.unit()) * outward, name_style);
+  return true;
+}
+
+void draw_directions(Pen& pen, const Projection& view) {
+  const CameraAxes axes = axes_of(view.camera());
+  const double room = (arm_length + 18) * pen.unit();
+  const QPointF centre = rect_of(view.area()).bottomLeft() + QPointF(room, -room);
+  for (int axis = 0; axis < 3; ++axis) {
+    const QPointF direction(axes.right[axis], -axes.up[axis]);
+    const double shown = std::hypot(direction.x(), direction.y());
+    if (shown < 0.05) continue;
+    const auto tip = [&](double beyond) { return centre + (arm_length + beyond / shown) * pen.unit() * direction; };
+    pen.line({centre, tip(0)}, colour_of(colours::axes[axis]), 2);
+    pen.text(axis_name(axis), tip(9), {.size = 13, .bold = true, .colour = colours::axes[axis], .anchor = {0.5, 0.5}});
+  }
+}
+
+}  // namespace
+
+QRectF plane_rect(const Projection& view, const Bounds& dataset) {
+  const Camera& camera = view.camera();
+  const QRectF area = rect_of(view.area());
+  QPolygonF polygon;
+  for (const Vector3& corner : section_of(dataset, {camera.focal_point, axes_of(camera).forward})) {
+    const Pixel pixel = view.pixel_of(corner).value_or(Pixel{});
+    polygon << QPointF(std::round(std::clamp(pixel.x, area.left(), area.right())),
+                       std::round(std::clamp(pixel.y, area.top(), area.bottom())));
+  }
+  return polygon.boundingRect();
+}
+
+void draw_slice_axes(Pen& pen, const Projection& view, const Bounds& dataset, const State& state, Pane pane) {
+  const QRectF rect = plane_rect(view, dataset);
+  if (rect.isNull()) return;
+  pen.frame(rect, colour_of(pen.theme().lines));
+  const CameraAxes axes = axes_of(view.camera());
+  const Vector3 zero = pane == Pane::oblique ? state.oblique.point : Vector3{};
+  const Vector3 lo = view.position_at({rect.left(), rect.bottom()}) - zero;
+  const Vector3 hi = view.position_at({rect.right(), rect.top()}) - zero;
+  const Range across{dot(lo, axes.right), dot(hi, axes.right)};
+  const Range upward{dot(lo, axes.up), dot(hi, axes.up)};
+  const double unit = pen.unit();
+  const bool oblique = pane == Pane::oblique;
+
+  const Ruler bottom =
+      ruler_of(oblique ? "distance across" : axis_name(pane == Pane::x ? 1 : 0), across, rect.width() / unit / 60);
+  for (const Tick& tick : bottom.ticks) {
+    const QPointF at(rect.left() + ValueScale(across).fraction(tick.value) * rect.width(), rect.bottom());
+    draw_tick(pen, at, {0, 1}, tick.label, 1.2 * label_room * unit);
+  }
+  pen.text(bottom.name, {rect.center().x(), rect.bottom() + 30 * unit}, name_style);
+
+  const Ruler left =
+      ruler_of(oblique ? "distance upwards" : axis_name(pane == Pane::z ? 1 : 2), upward, rect.height() / unit / 45);
+  double reach = 0;
+  for (const Tick& tick : left.ticks) {
+    const QPointF at(rect.left(), rect.bottom() - ValueScale(upward).fraction(tick.value) * rect.height());
+    reach = std::max(reach, draw_tick(pen, at, {-1, 0}, tick.label, label_room * unit));
+  }
+  QPainter& painter = pen.painter();
+  painter.save();
+  painter.translate(std::round(rect.left() - reach - 10 * unit), std::round(rect.center().y()));
+  if (left.name.size() > 1) painter.rotate(-90);
+  pen.text(left.name, {}, name_style);
+  painter.restore();
+}
+
+void draw_edges(Pen& pen, const Projection& view, const Bounds& box, Edges which, const QColor& colour,
+                Qt::PenStyle style) {
+  for (const Edge& edge : edges_of(view, box)) {
+    if (which == Edges::all || (edge.faces_seen > 0) == (which == Edges::in_front)) {
+      QColor shade = colour;
+      // These cross the data, and need only be hinted at.
+      if (which == Edges::in_front && edge.faces_seen == 2) shade.setAlpha(colour.alpha() / 3);
+      pen.line(view, edge.from, edge.to, shade, 1, style);
+    }
+  }
+}
+
+void draw_volume_axes(Pen& pen, const Projection& view, const Bounds& box) {
+  int ruled = 0;
+  for (int axis = 0; axis < 3; ++axis) ruled += draw_edge_ticks(pen, view, box, axis) ? 1 : 0;
+  if (ruled < 3) draw_directions(pen, view);
+}
+
+}  // namespace idx::viewer

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+
+#include "scene/pen.hpp"
+
+namespace idx::viewer {
+
+/// The pixels that a slice's plane takes up in its area. Empty if it is out of sight.
+QRectF plane_rect(const Projection& view, const Bounds& dataset);
+
+/// A frame round the slice, with ticks at physical coordinates. An oblique slice's count from its plane's point.
+void draw_slice_axes(Pen& pen, const Projection& view, const Bounds& dataset, const State& state, Pane pane);
+
+enum class Edges : std::uint8_t { behind, in_front, all };
+
+/// Drawing the edges behind, then what is inside the box, and then those in front gives the right order.
+void draw_edges(Pen& pen, const Projection& view, const Bounds& box, Edges which, const QColor& colour,
+                Qt::PenStyle style = Qt::SolidLine);
+
+/// Ticks along three edges of the box's outline, and the directions of the axes in a corner where those do not show.
+void draw_volume_axes(Pen& pen, const Projection& view, const Bounds& box);
+
+}  // namespace idx::viewer
