@@ -123,6 +123,8 @@ void Shot::work_out_wants() {
     for (std::size_t i = 0; i < views.size(); ++i) {
       const Input& input = frame.begun.inputs[i];
       views[i].pixel_error *= terms_.coarseness;
+      // A slice's own plane can cost as much to read at any resolution, and only a smaller budget gives it up.
+      views[i].byte_budget /= terms_.coarseness * terms_.coarseness;
       if (terms_.lossy) views[i].tolerance = rounded_tolerance(display_tolerance(frame.begun, i));
       frame.wants.push_back({std::move(views[i]), input.values.generation, input.field.sample_bytes()});
     }
