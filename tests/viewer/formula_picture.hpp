@@ -1,27 +1,34 @@
 #pragma once
 
-#include "model/scheduler.hpp"
+#include <map>
+
+#include "model/picture.hpp"
 #include "support/datasets.hpp"
 
 namespace idx::test {
 
-/// A dataset of any size that is nothing but a formula, with one field and the step 0.
+/// A dataset of any size that is nothing but formulas. At first it has the field "f" and the step 0.
 struct FormulaPicture {
-  FormulaPicture(const Box& box, const Range& range, Formula values, viewer::Mode mode);
+  FormulaPicture(const Box& box, const Range& range, Formula formula, viewer::Layout layout = viewer::Layout::slice);
+
+  void add_field(const std::string& name, const Range& range, Formula formula);
 
   Description description;
-  Formula formula;
-  viewer::Layer layer;
-  viewer::StepValues step_values;
-  viewer::Viewport viewport{256, 256};
-  double pixel_error = 1;
-  std::uint64_t byte_budget = std::uint64_t{64} << 20;
-  std::int64_t texel_budget = viewer::Budgets{}.volume_texels;
-  /// Changes a brick on its way.
-  std::function<void(Brick&)> tamper = [](Brick&) {};
+  std::map<std::string, Formula> formulas;
+  std::map<std::string, viewer::StepValues> values;
+  viewer::State state;
+  std::uint64_t gpu_bytes = std::uint64_t{64} << 20;
+  std::size_t arrived = SIZE_MAX;  ///< How many bricks of each plan are here.
+  /// These change a view and a brick on their way.
+  std::function<void(View&)> change_view = [](View&) {};
+  std::function<void(Brick&)> change_brick = [](Brick&) {};
 
-  /// Plans the view, and joins the first `arrived` bricks of the plan.
-  viewer::Picture picture(std::size_t arrived = SIZE_MAX) const;
+  /// Plans the views, and joins their bricks.
+  viewer::Picture picture(viewer::Pane pane, const viewer::Viewport& viewport = {256, 256}) const;
+  viewer::Pictures pictures(const viewer::Page& page) const;
 };
+
+/// Gives the brick's samples in `box` a state, and the value 0 as a read does.
+void lose_samples(Brick& brick, const Box& box, SampleState state);
 
 }  // namespace idx::test

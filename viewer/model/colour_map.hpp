@@ -30,7 +30,7 @@ const Theme& theme_for(const State& state, const Theme& surroundings);
 /// No colour map has any of these.
 namespace colours {
 inline constexpr Colour nan{141, 98, 47};
-inline constexpr Colour not_positive{96, 125, 110};  ///< On a logarithmic scale.
+inline constexpr Colour not_positive{84, 112, 48};  ///< On a logarithmic scale.
 inline constexpr Colour never_written{176, 178, 186};
 inline constexpr Colour damaged{255, 32, 64};
 inline constexpr Colour marker{255, 64, 200};

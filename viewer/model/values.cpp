@@ -92,15 +92,18 @@ ValueScale scale_for(const Colouring& colouring, const StepValues& values, const
 
 std::vector<OpacityPoint> default_opacity(const ValueScale& scale, const StepValues& values) {
   if (!scale.varies()) return {{0, 0}, {0.5, constant_opacity}, {1, strongest_opacity}};
-  const bool mostly_high = !values.quantiles.empty() && scale.fraction(quantile(values.quantiles, 0.5)) > 2.0 / 3;
-  const double clear = scale.is_signed() ? scale.fraction(0) : (mostly_high ? 1 : 0);
+  const double median = values.quantiles.empty() ? 0.5 : scale.fraction(quantile(values.quantiles, 0.5));
+  const bool about_zero = scale.is_signed() && std::abs(median - 0.5) < 0.45;
+  const double clear = about_zero ? scale.fraction(0) : (median > 2.0 / 3 ? 1 : 0);
   std::vector<double> distances = values.quantiles;
   for (double& distance : distances) distance = std::abs(scale.fraction(distance) - clear);
   std::ranges::sort(distances);
+  const double usual = quantile(distances, 0.5);
   // Where the coarse samples show only background, the features are small, and the range is all that is known.
   const double seen = quantile(distances, graded_share);
-  const double full = seen > 0.01 ? seen : 0.5 * std::max(clear, 1 - clear);
-  const double start = std::clamp(quantile(distances, hidden_share), 0.15 * full, 0.6 * full);
+  const double full = seen - usual > 0.01 ? seen : (usual + std::max(clear, 1 - clear)) / 2;
+  const double start =
+      std::clamp(quantile(distances, hidden_share), std::lerp(usual, full, 0.1), std::lerp(usual, full, 0.5));
   std::vector<OpacityPoint> ramps;
   for (int piece = -ramp_pieces - 1; piece <= ramp_pieces; ++piece) {
     const double way = static_cast<double>(piece < 0 ? -piece - 1 : piece) / ramp_pieces;
