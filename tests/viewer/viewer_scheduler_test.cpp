@@ -75,7 +75,7 @@ struct Rig {
   }
 
   const Supply& supply(const Want& want) const { return *scheduler.supply(want); }
-  std::int64_t arrived(const Want& want) const { return std::ranges::count_if(supply(want).bricks, std::identity{}); }
+  std::int64_t arrived(const Want& want) const { return std::ranges::count_if(supply(want).bricks, [](const auto& brick) { return brick != nullptr; }); }
   std::size_t views() const { return streams[0].views.size() + streams[1].views.size() + streams[2].views.size(); }
 
   std::uint64_t budget;
