@@ -17,8 +17,9 @@ class ScriptedStream final : public ViewStream {
  public:
   explicit ScriptedStream(Description description) : description_(std::move(description)) {}
 
-  /// What is queued stays, as it would in a socket.
+  /// Two of the queued events still come, as they would from a socket.
   std::uint64_t update(const View& view, const HeldBricks& held) override {
+    if (events_.size() > 2) events_.erase(events_.begin() + 2, events_.end());
     views.push_back(view);
     const std::uint64_t id = views.size();
     ViewPlan plan = plan_view(description_, view);

@@ -303,7 +303,7 @@ class ViewerSessionTest : public QObject {
     QVERIFY(viewer.final_picture().status.never_written);
     fly_to(state, *viewer.description, 0, middle);
     const Picture& picture = viewer.final_picture();
-    QVERIFY(picture.status.stride == 1 && !picture.status.held_by_budget);
+    QVERIFY(picture.status.final && !picture.status.held_by_budget && !picture.status.other_plane);
     QCOMPARE(std::ranges::count(picture.sheet->channels[0], texel::full), 5 * 5);
     QVERIFY(viewer.most_ram_bytes > 0 && viewer.most_ram_bytes <= 128 * mib);
   }

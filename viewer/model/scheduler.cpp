@@ -278,7 +278,7 @@ bool Scheduler::make_room() {
 }
 
 bool Scheduler::may_read(const ViewStream& stream) {
-  const Job* job = job_on(stream);
+  Job* job = job_on(stream);
   if (job == nullptr || job->drained) return false;
   if (!job->answered) return true;
   const Clock::time_point now = now_();
@@ -288,7 +288,9 @@ bool Scheduler::may_read(const ViewStream& stream) {
     return other.rank < job->rank ||
            (other.rank == job->rank && other.arrived_bytes() + lead_bytes < job->arrived_bytes());
   };
-  return std::ranges::none_of(jobs_, goes_first) && make_room();
+  if (std::ranges::none_of(jobs_, goes_first)) return make_room();
+  job->last_heard = now;  // Waiting for its turn is no silence.
+  return false;
 }
 
 std::optional<Scheduler::Keepsake> Scheduler::receive(const ViewStream& stream, ViewEvent event) {
