@@ -116,6 +116,7 @@ struct Theatre : Rig {
     std::vector<Frame> frames;
     for (const Clock::time_point end = now + time; now < end; now += 5ms) {
       const Report report = director.advance(frames_taken);
+      if (report.error) throw Error(*report.error);
       if (!report.pictures.empty()) frames.push_back({now, report.step.value_or(-1), report.pictures.at(Pane::z)});
       while (const auto errand = surveys.take_errand()) surveys.finish(*errand, StepValues{errand->generation, {0, 9}});
       allowed = std::min(allowed, transferred) + static_cast<std::uint64_t>(0.005 * bytes_per_second);

@@ -303,7 +303,9 @@ class ViewerSessionTest : public QObject {
     QVERIFY(viewer.final_picture().status.never_written);
     fly_to(state, *viewer.description, 0, middle);
     const Picture& picture = viewer.final_picture();
-    QVERIFY(picture.status.final && !picture.status.held_by_budget && !picture.status.other_plane);
+    QVERIFY(picture.status.final);
+    QCOMPARE(picture.status.other_plane.value_or(-1), -1);
+    QVERIFY(!picture.status.held_by_budget);
     QCOMPARE(std::ranges::count(picture.sheet->channels[0], texel::full), 5 * 5);
     QVERIFY(viewer.most_ram_bytes > 0 && viewer.most_ram_bytes <= 128 * mib);
   }
