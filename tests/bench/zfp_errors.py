@@ -21,7 +21,7 @@ BLOCK_BITS = 15
 
 
 def command(*words):
-    subprocess.run([str(word) for word in words], check=True, stderr=subprocess.DEVNULL)
+    subprocess.run([str(word) for word in words], check=True, stdout=subprocess.DEVNULL)
 
 
 def read(dataset, field, folder):

@@ -1,5 +1,7 @@
 """What we write with zfp, against OpenVisus, PIDX's files and the bare library, and on real data."""
 
+import re
+
 import h5py
 import numpy as np
 import pytest
@@ -73,6 +75,22 @@ def test_a_magnetic_field_in_doubles(visus, dataset, shared_dir):
     got = read(dataset)
     assert 0 < largest_error(got, array) <= 1e-7
     assert_visus_reads(visus, dataset, got)
+
+
+def test_an_ocean_whose_land_holds_fill_values(visus, dataset, shared_dir):
+    # In classic NetCDF, the file's last variable is its last bytes.
+    content = (shared_dir / "real-data/archv.0021_016_00_3zu.nc").read_bytes()
+    array = np.frombuffer(content[-4 * 33 * 52 * 57 :], ">f4").astype("float32").reshape(33, 52, 57)
+    assert (array > 1e30).sum() == 55311
+    convert(dataset, [array], *settings("codec=zfp:tolerance=0.001", "bits_per_block=8"))
+    got = read(dataset)
+    assert 0 < largest_error(got, array) <= 0.001
+    assert_visus_reads(visus, dataset, got)
+    refusal = convert(dataset.with_name("chunks.idx"), [array], *settings("codec=zfp:rate=16"), status=None)
+    assert refusal.returncode != 0
+    x, y, z = re.search(r"field 'data' has 1.2676\d*e\+30 at (\d+),(\d+),(\d+)", refusal.stderr).groups()
+    assert array[int(z), int(y), int(x)] > 1e30
+    assert not dataset.with_name("chunks.idx").exists()
 
 
 @pytest.mark.parametrize(

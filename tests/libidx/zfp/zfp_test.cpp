@@ -182,8 +182,15 @@ Bytes check_field(Dataset& dataset, std::int64_t step, const Field& field, const
     const Lattice samples = i % 2 == 0 ? dice.lattice(box) : lattice_in(box, bits.stride(level));
     const Bytes expected = select(field, got, box.hi, samples);
     require(largest_error(field, expected, read(dataset, {field.name, step, samples})) == 0, "a lattice differs");
-    require(largest_error(field, expected, dataset.read_brick(field.name, step, 0, samples).data) == 0,
-            "a brick differs");
+  }
+  View view{.field = field.name, .step = step};
+  if (dice.coin()) view.slice = AxisSlice{2, dice.between(0, box.hi[2] - 1)};
+  view.camera = default_camera(dataset.describe(), view.slice, 1);
+  const ViewPlan plan = dataset.plan(view);
+  require(!plan.bricks.empty() && !plan.held_by_budget, "the view is not final");
+  for (const PlannedBrick& brick : plan.bricks) {
+    const Bytes data = dataset.read_brick(field.name, step, plan.generation, brick.samples).data;
+    require(largest_error(field, select(field, got, box.hi, brick.samples), data) == 0, "a brick differs");
   }
   return got;
 }
