@@ -41,7 +41,8 @@ constexpr int most_sparse_block_digits = 12;
 constexpr std::size_t most_sparse_files = 64;
 /// Below this, the tables of scattered blocks would cost more than their padding saves.
 constexpr int least_scattered_bits_per_block = 12;
-/// The files of patches that do not fill the grid may be this many times as large as their share of the step.
+/// Files stay partly empty where the patches do not fill the grid. They get room for this many times their share of
+/// the step, and for at most the inverse part of it.
 constexpr double sparse_file_slack = 8;
 constexpr double most_table_share = 1.0 / 16;
 
@@ -140,7 +141,8 @@ std::int64_t choose_blocks_per_file(const Header& header, const Options& options
   };
   while (digits > 0 && file_bytes() > most_file_bytes) --digits;
   if (job.partial || !header.refinement_ratios.empty()) {
-    const double most = std::max(least_file_bytes, step_bytes * std::min(1.0, sparse_file_slack / most_files));
+    const double most =
+        std::max(least_file_bytes, step_bytes * std::min(1 / sparse_file_slack, sparse_file_slack / most_files));
     while (digits > 0 && std::ldexp(sample_bytes, header.bits_per_block + digits) > most) --digits;
   }
   // The room in a table follows the blocks that its file could have, and should stay small beside those that it has.

@@ -111,14 +111,6 @@ std::size_t PatchMemory::pack(const Lattice& part, std::byte* out) const {
   return part.volume() * sample_bytes_;
 }
 
-ConstSamples PatchMemory::rows(const Lattice& part, Bytes& scratch) const {
-  const ConstSamples own = run(0, part);
-  if (runs() == 1 && !repeats(part) && own.step[0] == static_cast<std::int64_t>(sample_bytes_)) return own;
-  scratch.resize(part.volume() * sample_bytes_);
-  pack(part, scratch.data());
-  return dense<const std::byte>(scratch.data(), part.count, sample_bytes_);
-}
-
 void PatchMemory::deposit(const Lattice& part, const Tile& tile, std::byte* blocks) const {
   if (repeats(part)) {
     Lattice plane{part.first, part.stride, {part.count[0], part.count[1], 1}};

@@ -23,8 +23,6 @@ class PatchMemory {
   std::size_t pack(const Lattice& part, std::byte* out) const;
   /// Copies `part` of the samples to their places in the blocks of a tile, which start at `blocks`.
   void deposit(const Lattice& part, const Tile& tile, std::byte* blocks) const;
-  /// `part` of the samples in rows without gaps: where they are or, failing that, in `scratch`.
-  ConstSamples rows(const Lattice& part, Bytes& scratch) const;
 
  private:
   PatchMemory(std::size_t sample_bytes, const Lattice& samples, const std::byte* bytes);
