@@ -1,5 +1,6 @@
 #include "read/range_pyramid.hpp"
 
+#include "format/stored_blocks.hpp"
 #include "read/step_reader.hpp"
 
 namespace idx {
@@ -10,13 +11,6 @@ constexpr std::int64_t least_share_of_box = 64;
 }  // namespace
 
 std::unique_ptr<RangePyramid> StepReader::pyramid(int /*field*/, int /*component*/) { return nullptr; }
-
-std::array<Box, 2> halves(const Template& bits, int depth, const Box& box) {
-  const int axis = bits.axis(depth + 1);
-  std::array<Box, 2> parts{box, box};
-  parts[0].hi[axis] = parts[1].lo[axis] = box.lo[axis] + box.size()[axis] / 2;
-  return parts;
-}
 
 std::shared_ptr<const RangePage> RangePyramid::page(const PageLocation& location, int depth) const {
   return setup_.cache->find_or_make({location.file, location.offset, setup_.channel}, [&] {
@@ -52,7 +46,7 @@ std::vector<RangePyramid::Node> RangePyramid::children(Node node) const {
   }
   std::vector<Node> result;
   std::size_t index = 2 * node.index;
-  for (const Box& half : halves(setup_.bits, node.depth, node.box)) {
+  for (const Box& half : child_boxes(setup_.bits, node.depth, node.box)) {
     const RegionRange& bounds = node.page->tree[index];
     if (!bounds.range.empty() || bounds.has_nan) result.push_back({node.depth + 1, half, bounds, node.page, index});
     ++index;

@@ -57,7 +57,4 @@ class RangePyramid {
   Setup setup_;
 };
 
-/// The lower and the upper half of the box of a node at `depth`.
-std::array<Box, 2> halves(const Template& bits, int depth, const Box& box);
-
 }  // namespace idx

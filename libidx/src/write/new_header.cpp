@@ -44,6 +44,7 @@ constexpr int least_scattered_bits_per_block = 12;
 /// Files stay partly empty where the patches do not fill the grid. They get room for this many times their share of
 /// the step, and for at most the inverse part of it.
 constexpr double sparse_file_slack = 8;
+constexpr std::uint64_t least_blocks_in_quota = 256;
 constexpr double most_table_share = 1.0 / 16;
 
 std::int64_t centre(const Patch& patch, int axis) { return std::midpoint(patch.box.lo[axis], patch.box.hi[axis] - 1); }
@@ -94,7 +95,7 @@ int sparse_bits_per_block(const Header& header, const Options& options, const Jo
   const int finest = header.bits.finest_level();
   int level = std::min(finest - resolution.drop_levels, header.bits.level_for(cell_size(header, 0)));
   if (resolution.quota > 0) {
-    const auto samples = static_cast<std::int64_t>(resolution.quota / 16 / job.sample_bytes(header));
+    const auto samples = static_cast<std::int64_t>(resolution.quota / least_blocks_in_quota / job.sample_bytes(header));
     level = std::min(level, log2_up(samples));
   }
   if (level == finest) return finest;

@@ -1,1 +1,2 @@
 idx_add_pytest(frozen)
+idx_add_pytest(frozen_sparse)
