@@ -32,7 +32,7 @@ StoredLevels::StoredLevels(std::vector<Coverage> stored)
 
 int StoredLevels::finest_in(const Box& box) const {
   const std::vector<int> found = index_.meeting(box);
-  return found.empty() ? 0 : stored_[found.front()].level;
+  return found.empty() ? -1 : stored_[found.front()].level;
 }
 
 // Each place counts for the first box that holds it. The largest box, which mostly comes last and holds all the

@@ -12,7 +12,7 @@ class StoredLevels {
  public:
   explicit StoredLevels(std::vector<Coverage> stored);
 
-  /// The finest level that is stored anywhere in `box`, or 0 if nothing is.
+  /// The finest level that is stored anywhere in `box`, or -1 if nothing is.
   int finest_in(const Box& box) const;
 
   /// For each level up to `finest_level`, the fraction of `domain` that is stored on it.

@@ -114,8 +114,12 @@ class Planner {
   }
 
   PlannedBrick as_stored(const PlannedBrick& brick, int depth) const {
-    return tree_.thinned(brick, depth, stored_level(brick.region));
+    const PlannedBrick thinned = tree_.thinned(brick, depth, stored_level(brick.region));
+    return view_.slice && is_gap(brick.region) ? tree_.on_plane(thinned, view_.slice->index) : thinned;
   }
+
+  /// Where nothing is stored, no other plane covers the slice's, and none may be shown in its place.
+  bool is_gap(const Box& region) const { return levels_ && levels_(region) < 0; }
 
   /// The most pixels that a sample covers, on the axes that have finer samples to offer.
   double screen_error(const PlannedBrick& brick) const {
@@ -178,7 +182,7 @@ class Planner {
     double stored_samples = 0;
     for (int node = 0; node < std::ssize(nodes_); ++node) {
       const PlannedBrick& brick = nodes_[node].brick;
-      if (!brick.leaf) continue;
+      if (!brick.leaf || is_gap(brick.region)) continue;
       const std::int64_t plane = tree_.final_plane(stored_level(brick.region));
       if (brick.samples.first[axis] == plane) continue;
       children.push_back(tree_.on_plane(brick, plane));

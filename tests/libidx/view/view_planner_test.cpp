@@ -281,6 +281,17 @@ class ViewPlannerTest : public QObject {
     }
   }
 
+  void a_slice_through_a_gap_stays_on_its_plane() {
+    const Description description = cube(1024);
+    const Box given{{0, 0, 0}, {512, 100, 100}};
+    const LevelLookup levels = [&](const Box& box) { return intersect(box, given).empty() ? -1 : 30; };
+    for (const AxisSlice& slice : {AxisSlice{0, 351}, {0, 777}}) {
+      const ViewPlan plan = plan_view(description, view_of(description, slice), {}, levels);
+      QVERIFY(on_plane(plan, slice) && !plan.held_by_budget);
+      QCOMPARE_LE(bytes_of(plan), 1024U * 1024U * 4U / 10U);
+    }
+  }
+
   void refinement_ends_at_the_stored_level() {
     Dice dice(7);
     for (int round = 0; round < 150; ++round) {
