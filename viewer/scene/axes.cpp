@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/scale.hpp"
+#include "model/wording.hpp"
 
 namespace idx::viewer {
 namespace {
@@ -30,7 +30,7 @@ Ruler ruler_of(const std::string& name, const Range& range, double places) {
   const bool far_from_zero = std::min(std::abs(range.min), std::abs(range.max)) > 10 * (range.max - range.min);
   if (far_from_zero && !ruler.ticks.empty() && ruler.ticks.back().label.size() > longest_label) {
     const Tick offset = ruler.ticks.front();
-    ruler.name += offset.value < 0 ? " + " + typeset(offset.label.substr(1)) : " − " + typeset(offset.label);
+    ruler.name += (offset.value < 0 ? " + " : " − ") + typeset(rounded_text(std::abs(offset.value), 15));
     ruler.ticks = ticks_of(ValueScale({range.min - offset.value, range.max - offset.value}), most);
     for (Tick& tick : ruler.ticks) tick.value += offset.value;
   }

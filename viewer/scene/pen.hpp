@@ -20,7 +20,7 @@ struct TextStyle {
   std::optional<Colour> colour{};  ///< In place of the theme's.
   /// The point of the text that lies at its place: 0, 0 is its upper left corner and 1, 1 its lower right one.
   QPointF anchor{0, 0.5};
-  double room = 1e9;  ///< In pixels. Wider text gets smaller, and then loses its middle.
+  double room = 1e6;  ///< In pixels. Wider text gets smaller, and then loses its middle.
 };
 
 /// Lines and text on a page. Places are in device pixels, and widths and sizes in the page's units. Text is always
