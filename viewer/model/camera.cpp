@@ -6,7 +6,7 @@
 namespace idx::viewer {
 namespace {
 
-constexpr double zoom_with_room_for_axes = 0.88;
+constexpr double room_for_axes = 1.16;
 constexpr double margin = 1.05;
 
 double height_per_depth(const Camera& camera) { return 2 * std::tan(camera.view_angle * std::numbers::pi / 360); }
@@ -33,7 +33,7 @@ double smallest_gap(const Description& description) {
   return gap;
 }
 
-Vector3 upward_for(const Vector3& backward) { return along(std::abs(backward[2]) > 0.999 ? 1 : 2); }
+Vector3 upward_for(const Vector3& backward) { return along(std::abs(backward[2]) > 0.8 ? 1 : 2); }
 
 /// Shows all of the plane's cut through the box, from the side to which its normal points.
 Camera facing(const Bounds& bounds, const Plane& plane, double aspect) {
@@ -63,6 +63,27 @@ CameraAxes axes_of(const Camera& camera) {
   return {.right = right, .up = cross(right, forward), .forward = forward};
 }
 
+Camera overview_camera(const Description& description, const Viewport& viewport) {
+  const Bounds bounds = bounds_of(description);
+  // A flat domain is seen from higher up, or it would be mostly edge.
+  const Vector3 size = bounds.size();
+  const double height = std::lerp(0.95, 0.55, std::min(1.0, size[2] / std::min(size[0], size[1])));
+  const Vector3 backward = normalized({0.5, -1, height});
+  Camera camera{.position = backward, .up = along(2)};
+  const CameraAxes axes = axes_of(camera);
+  double distance = 0;
+  for (int corner = 0; corner < 8; ++corner) {
+    const Vector3 offset = corner_of(bounds, corner) - bounds.centre();
+    const double reach =
+        std::max(std::abs(dot(offset, axes.up)), std::abs(dot(offset, axes.right)) / viewport.aspect());
+    distance = std::max(distance, dot(offset, backward) + 2 * room_for_axes * reach / height_per_depth(camera));
+  }
+  camera.focal_point = bounds.centre();
+  camera.position = bounds.centre() + distance * backward;
+  camera.parallel_scale = picture_height(camera) / 2;
+  return camera;
+}
+
 std::optional<Plane> plane_of(const Description& description, const State& state, Pane pane) {
   if (pane == Pane::oblique) return state.oblique;
   const std::optional<AxisSlice> slice = state.axis_slice(pane);
@@ -73,7 +94,7 @@ std::optional<Plane> plane_of(const Description& description, const State& state
 Camera camera_of(const Description& description, const State& state, Pane pane, const Viewport& viewport) {
   const std::optional<Camera>& own = state.camera(pane);
   if (pane == Pane::volume) {
-    return own ? *own : default_camera(description, std::nullopt, viewport.aspect(), zoom_with_room_for_axes);
+    return own ? *own : overview_camera(description, viewport);
   }
   Camera camera = pane == Pane::oblique ? facing(bounds_of(description), state.oblique, viewport.aspect())
                                         : default_camera(description, state.axis_slice(pane), viewport.aspect());

@@ -25,6 +25,9 @@ struct CameraAxes {
 
 CameraAxes axes_of(const Camera& camera);
 
+/// Shows the whole volume with z upwards, and leaves room for the labels of its axes.
+Camera overview_camera(const Description& description, const Viewport& viewport);
+
 /// The plane that a pane shows. Absent for the volume.
 std::optional<Plane> plane_of(const Description& description, const State& state, Pane pane);
 

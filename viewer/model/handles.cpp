@@ -11,7 +11,7 @@ constexpr double reach = 10;
 constexpr double inset_side = 150;
 
 /// Of the plane's normal, as a share of the dataset's diagonal.
-constexpr double arrow_length = 0.3;
+constexpr double arrow_length = 0.35;
 
 double distance(const Pixel& a, const Pixel& b) { return std::hypot(a.x - b.x, a.y - b.y); }
 
@@ -98,8 +98,7 @@ std::optional<Projection> plane_widget(const Description& description, const Sta
   const Area& area = page.panes.at(pane);
   const int side =
       std::max(1, std::min(static_cast<int>(inset_side * page.unit), std::min(area.width, area.height) / 2));
-  return Projection(default_camera(description, std::nullopt, 1, 0.85),
-                    {area.x + area.width - side, area.y, side, side});
+  return Projection(overview_camera(description, {side, side}), {area.x + area.width - side, area.y, side, side});
 }
 
 std::vector<PlacedHandle> handles_of(const Description& description, const State& state, const Page& page) {

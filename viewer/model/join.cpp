@@ -111,9 +111,7 @@ class Joiner {
       add_slabs(painter, feeds_[i], cut_into_slabs(description_, *arrivals_[i].plan, picture_.camera, limits), budget);
     }
     solid.whole = shows_all_of(picture_.camera, picture_.request.viewport, bounds_of(description_, box));
-    std::size_t points = 0;
-    for (const Mesh& surface : solid.surfaces) points += surface.points.size();
-    if (!solid.whole || points > draft_points) join_whole_solid(box, budget);
+    if (!solid.whole || solid.loads_slowly() || solid.surface_points() > draft_points) join_whole_solid(box, budget);
   }
 
  private:

@@ -76,6 +76,19 @@ struct Solid {
   /// The hulls of the samples that have no value, with the reason as their texels.
   std::vector<Mesh> gaps{};
   bool whole = false;  ///< Nothing was left out for lying outside the picture.
+
+  std::int64_t texels() const {
+    std::int64_t sum = 0;
+    for (const Texture& slab : slabs) sum += std::ssize(slab.texels);
+    return sum;
+  }
+  std::int64_t surface_points() const {
+    std::int64_t sum = 0;
+    for (const Mesh& surface : surfaces) sum += std::ssize(surface.points);
+    return sum;
+  }
+  /// Whether moving it to the GPU takes longer than a draft may.
+  bool loads_slowly() const { return texels() > 24'000'000; }
 };
 
 struct Status {

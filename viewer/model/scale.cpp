@@ -30,7 +30,7 @@ std::string label_of(double value, int decade, double largest) {
   const int fixed = std::max(0, -decade);
   const int scientific = std::clamp(decade_of(largest) - decade, 0, 16);
   if (formatted(largest, std::chars_format::fixed, fixed).size() <=
-      formatted(largest, std::chars_format::scientific, scientific).size() + (decade < 0 ? 1 : 2)) {
+      formatted(largest, std::chars_format::scientific, scientific).size() + (decade < 0 ? 0 : 2)) {
     return formatted(value, std::chars_format::fixed, fixed);
   }
   return formatted(value, std::chars_format::scientific, scientific);

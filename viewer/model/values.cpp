@@ -9,7 +9,7 @@ namespace {
 constexpr std::int64_t most_surveyed_samples = 32768;
 constexpr std::size_t most_quantiles = 1001;
 constexpr double hidden_share = 0.8;    ///< Of the samples, nearest to the background first.
-constexpr double graded_share = 0.997;  ///< The rest are as opaque as can be, so that one spike does not hide all.
+constexpr double graded_share = 0.995;  ///< The rest are as opaque as can be, so that one spike does not hide all.
 constexpr double strongest_opacity = 0.7;
 constexpr double constant_opacity = 0.02;
 constexpr int ramp_pieces = 3;

@@ -13,10 +13,11 @@ constexpr const char* separator = "  ·  ";
 
 std::string level_text(const Status& status, const Description& description) {
   if (status.coarsest_level > status.finest_level) return "nothing in view";
+  if (status.stride == 1) return "every sample";
   std::string text = std::to_string(status.finest_level);
   if (status.coarsest_level < status.finest_level) text = std::to_string(status.coarsest_level) + "–" + text;
-  return "level " + text + " of " + std::to_string(description.bits.finest_level()) +
-         (status.stride == 1 ? " (every sample)" : " (stride " + std::to_string(status.stride) + ")");
+  return "level " + text + " of " + std::to_string(description.bits.finest_level()) + " (stride " +
+         std::to_string(status.stride) + ")";
 }
 
 std::string triple_text(const Vector3& vector, int digits) {

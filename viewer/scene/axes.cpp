@@ -25,7 +25,9 @@ struct Ruler {
 
 /// Where the labels would differ only in their last digits, they count from an offset that the name gives.
 Ruler ruler_of(const std::string& name, const Range& range, double places) {
-  const int most = static_cast<int>(std::clamp(places, 2.0, 9.0));
+  int most = static_cast<int>(std::clamp(places, 2.0, 9.0));
+  // No scale can be read from one tick.
+  while (most < 5 && ticks_of(ValueScale(range), most).size() < 2) ++most;
   Ruler ruler{name, ticks_of(ValueScale(range), most)};
   const bool far_from_zero = std::min(std::abs(range.min), std::abs(range.max)) > 10 * (range.max - range.min);
   if (far_from_zero && !ruler.ticks.empty() && ruler.ticks.back().label.size() > longest_label) {
@@ -99,16 +101,13 @@ bool draw_edge_ticks(Pen& pen, const Projection& view, const Bounds& box, int ax
   if (!best) return false;
   const auto& [edge, line] = *best;
   const QPointF outward = outward_from(line, point_of(*centre));
-  const double each = std::abs(outward.x()) > 0.8 ? 45 : 65;
+  const double each = std::abs(outward.x()) > 0.8 ? 36 : 55;
   const Ruler ruler = ruler_of(axis_name(axis), {box.lo[axis], box.hi[axis]}, line.length() / pen.unit() / each);
   double reach = 0;
   for (const Tick& tick : ruler.ticks) {
     Vector3 position = edge.from;
     position[axis] = tick.value;
     const QPointF at = point_of(view.pixel_of(position).value_or(Pixel{}));
-    // The labels of two edges would meet at their corner.
-    if (QLineF(at, line.p1()).length() < 8 * pen.unit() && std::abs(outward.y()) < 0.3 && ruler.ticks.size() > 1)
-      continue;
     reach = std::max(reach, draw_tick(pen, at, outward, tick.label, 2 * label_room * pen.unit()));
   }
   const double half_name = std::abs(outward.x()) * pen.size_of(ruler.name, name_style).width() / 2;
@@ -150,26 +149,28 @@ void draw_slice_axes(Pen& pen, const Projection& view, const Bounds& dataset, co
   pen.frame(rect, colour_of(pen.theme().lines));
   const CameraAxes axes = axes_of(view.camera());
   const Vector3 zero = pane == Pane::oblique ? state.oblique.point : Vector3{};
-  const Vector3 lo = view.position_at({rect.left(), rect.bottom()}) - zero;
-  const Vector3 hi = view.position_at({rect.right(), rect.top()}) - zero;
+  // The frame is rounded to whole pixels, and a tick at the very end of the data must not fall off it.
+  const QRectF ruled = rect.adjusted(-0.5, -0.5, 0.5, 0.5);
+  const Vector3 lo = view.position_at({ruled.left(), ruled.bottom()}) - zero;
+  const Vector3 hi = view.position_at({ruled.right(), ruled.top()}) - zero;
   const Range across{dot(lo, axes.right), dot(hi, axes.right)};
   const Range upward{dot(lo, axes.up), dot(hi, axes.up)};
   const double unit = pen.unit();
   const bool oblique = pane == Pane::oblique;
 
   const Ruler bottom =
-      ruler_of(oblique ? "distance across" : axis_name(pane == Pane::x ? 1 : 0), across, rect.width() / unit / 60);
+      ruler_of(oblique ? "distance across" : axis_name(pane == Pane::x ? 1 : 0), across, rect.width() / unit / 55);
   for (const Tick& tick : bottom.ticks) {
-    const QPointF at(rect.left() + ValueScale(across).fraction(tick.value) * rect.width(), rect.bottom());
+    const QPointF at(ruled.left() + ValueScale(across).fraction(tick.value) * ruled.width(), rect.bottom());
     draw_tick(pen, at, {0, 1}, tick.label, 1.2 * label_room * unit);
   }
   pen.text(bottom.name, {rect.center().x(), rect.bottom() + 30 * unit}, name_style);
 
   const Ruler left =
-      ruler_of(oblique ? "distance upwards" : axis_name(pane == Pane::z ? 1 : 2), upward, rect.height() / unit / 45);
+      ruler_of(oblique ? "distance upwards" : axis_name(pane == Pane::z ? 1 : 2), upward, rect.height() / unit / 38);
   double reach = 0;
   for (const Tick& tick : left.ticks) {
-    const QPointF at(rect.left(), rect.bottom() - ValueScale(upward).fraction(tick.value) * rect.height());
+    const QPointF at(rect.left(), ruled.bottom() - ValueScale(upward).fraction(tick.value) * ruled.height());
     reach = std::max(reach, draw_tick(pen, at, {-1, 0}, tick.label, label_room * unit));
   }
   QPainter& painter = pen.painter();
@@ -183,11 +184,8 @@ void draw_slice_axes(Pen& pen, const Projection& view, const Bounds& dataset, co
 void draw_edges(Pen& pen, const Projection& view, const Bounds& box, Edges which, const QColor& colour,
                 Qt::PenStyle style) {
   for (const Edge& edge : edges_of(view, box)) {
-    if (which == Edges::all || (edge.faces_seen > 0) == (which == Edges::in_front)) {
-      QColor shade = colour;
-      // These cross the data, and need only be hinted at.
-      if (which == Edges::in_front && edge.faces_seen == 2) shade.setAlpha(colour.alpha() / 3);
-      pen.line(view, edge.from, edge.to, shade, 1, style);
+    if (which == Edges::all || edge.faces_seen == (which == Edges::outline ? 1 : 0)) {
+      pen.line(view, edge.from, edge.to, colour, 1, style);
     }
   }
 }

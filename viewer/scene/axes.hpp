@@ -12,9 +12,9 @@ QRectF plane_rect(const Projection& view, const Bounds& dataset);
 /// A frame round the slice, with ticks at physical coordinates. An oblique slice's count from its plane's point.
 void draw_slice_axes(Pen& pen, const Projection& view, const Bounds& dataset, const State& state, Pane pane);
 
-enum class Edges : std::uint8_t { behind, in_front, all };
+enum class Edges : std::uint8_t { behind, outline, all };
 
-/// Drawing the edges behind, then what is inside the box, and then those in front gives the right order.
+/// What is inside the box hides the edges behind it, and is never crossed by those of its outline.
 void draw_edges(Pen& pen, const Projection& view, const Bounds& box, Edges which, const QColor& colour,
                 Qt::PenStyle style = Qt::SolidLine);
 

@@ -107,14 +107,18 @@ class Legend {
     if (!input.rgb && scale.varies()) draw_bar(scale, colours, height, scale.range() != exact);
     if (exact.min < exact.max) row("min " + value_text(exact, exact.min));
     if (exact.min == exact.max) {
-      const bool shows = !input.rgb && !scale.range().empty();
-      key(shows ? colours.at(scale.fraction(exact.min)) : colours::not_positive, "all " + value_text(exact, exact.min));
+      const std::string text = "all " + value_text(exact, exact.min);
+      if (input.rgb || scale.range().empty()) {
+        row(text);
+      } else {
+        key(colours.at(scale.fraction(exact.min)), text);
+      }
     }
     if (exact.empty()) row("no finite values");
     top_ += 3 * unit_;
     draw_scale_notes(picture, input);
-    if (input.values.has_nans) key(colours::nan, "NaN");
-    if (scale.kind() == Scale::log && exact.min <= 0) key(colours::not_positive, "zero or less");
+    if (input.values.has_nans) mark(texel::nan, "NaN");
+    if (scale.kind() == Scale::log && exact.min <= 0) mark(texel::not_positive, "zero or less");
     top_ += 6 * unit_;
   }
 
@@ -190,14 +194,14 @@ class Legend {
     note(levels_text(levels_for(layer, input.values), input.values.range));
     draw_errors(role);
     if (role == Role::surface && input.values.has_nans && picture.input(Role::colours) == nullptr)
-      key(colours::nan, "NaN");
+      mark(texel::nan, "NaN");
     if (!layer.coloured_by) top_ += 8 * unit_;
   }
 
   void draw_missing() {
-    if (status_.never_written || status_.coarser) key(colours::never_written, "never written");
+    if (status_.never_written || status_.coarser) mark(texel::never_written, "never written");
     if (status_.coarser) note("coarser samples stand in");
-    if (status_.damaged) key(colours::damaged, "damaged");
+    if (status_.damaged) mark(texel::damaged, "damaged");
     if (status_.reduced) note("stored at reduced resolution");
     // A figure has no status line to own up to this.
     if (status_.held_by_budget && !showing_.handles) note("shown at strides up to " + std::to_string(status_.stride));
@@ -227,9 +231,15 @@ class Legend {
     top_ += pen_.paragraph(text, {left_, top_, right_ - left_, 3 * 14 * unit_}, note_style) + 2 * unit_;
   }
 
+  QRect swatch() const { return QRectF(left_, top_ + 3.5 * unit_, bar_width * unit_, 12 * unit_).toAlignedRect(); }
+
   void key(const Colour& colour, const std::string& text) {
-    const QRectF swatch(left_, std::round(top_ + 3.5 * unit_), std::round(bar_width * unit_), std::round(12 * unit_));
-    pen_.painter().fillRect(swatch, colour_of(colour));
+    pen_.painter().fillRect(swatch(), colour_of(colour));
+    row(text, bar_width + 7);
+  }
+
+  void mark(Texel code, const std::string& text) {
+    pen_.painter().drawImage(swatch(), swatch_of(code, swatch().size(), pen_.theme(), unit_));
     row(text, bar_width + 7);
   }
 

@@ -6,8 +6,7 @@
 namespace idx::viewer {
 namespace {
 
-constexpr double hatch_period = 10;  ///< In the page's units.
-constexpr int tint_strength = 70;    ///< Of 255.
+constexpr double pattern_period = 9;  ///< In the page's units.
 
 QRgb rgb_of(const Colour& colour) { return qRgb(colour[0], colour[1], colour[2]); }
 
@@ -16,6 +15,18 @@ QRgb blend(QRgb under, QRgb over, int weight) {
   const auto part = [&](int a, int b) { return (a * (255 - weight) + b * weight + 127) / 255; };
   return qRgb(part(qRed(under), qRed(over)), part(qGreen(under), qGreen(over)), part(qBlue(under), qBlue(over)));
 }
+
+int period_for(double unit) { return std::max(4, static_cast<int>(pattern_period * unit)); }
+
+bool is_dot(int column, int row, int period) { return 4 * (column % period) < period && 4 * (row % period) < period; }
+
+/// No colour map has a pattern, so what has one cannot pass for data, in print or to any eye.
+QRgb patterned(Texel code, QRgb colour, QRgb background, int column, int row, int period) {
+  const bool full = code == texel::not_positive ? is_dot(column, row, period) : 3 * ((column + row) % period) < period;
+  return full ? colour : blend(background, colour, code == texel::not_positive ? 50 : 90);
+}
+
+bool has_pattern(Texel code) { return code >= texel::not_positive && code <= texel::damaged; }
 
 QRgb true_colour(const Sheet& sheet, std::int64_t at, QRgb background) {
   std::array<int, 4> parts{0, 0, 0, 255};
@@ -46,18 +57,20 @@ void draw_contours(QImage& image, const Sheet& sheet, const ColourMap& colours) 
   });
 }
 
-/// Tints each level, and outlines it against the coarser ones.
+/// Outlines each level and dots it, which leaves the data its true colours.
 void draw_levels(QImage& image, const Sheet& sheet, int finest, double unit) {
-  const int width = std::max(1, static_cast<int>(1.5 * unit));
+  const int width = std::max(1, static_cast<int>(std::lround(1.6 * unit)));
+  const int period = period_for(1.3 * unit);
   change_pixels(image, [&](QRgb& pixel, std::int64_t at, int column, int row) {
     const std::int8_t level = sheet.levels[at];
     if (level < 0 || pixel == 0) return;
-    const auto coarser = [&](int x, int y) {
-      return image.rect().contains(x, y) && sheet.levels[std::int64_t{y} * image.width() + x] < level;
+    const auto other = [&](int x, int y) {
+      return !image.rect().contains(x, y) || sheet.levels[std::int64_t{y} * image.width() + x] != level;
     };
-    const bool edge = coarser(column - width, row) || coarser(column + width, row) || coarser(column, row - width) ||
-                      coarser(column, row + width);
-    pixel = blend(pixel, rgb_of(resolution_colour(finest - level)), edge ? 255 : tint_strength);
+    if (is_dot(column, row, period) || other(column - width, row) || other(column + width, row) ||
+        other(column, row - width) || other(column, row + width)) {
+      pixel = rgb_of(resolution_colour(finest - level));
+    }
   });
 }
 
@@ -92,6 +105,17 @@ Colour resolution_colour(int dropped) {
   return cycle[dropped % cycle.size()];
 }
 
+QImage swatch_of(Texel code, const QSize& size, const Theme& theme, double unit) {
+  QImage image(size, QImage::Format_RGB32);
+  const QRgb colour = rgb_of(texel_colour(ColourMap(Colouring{}), code));
+  change_pixels(image, [&](QRgb& pixel, std::int64_t, int column, int row) {
+    pixel = has_pattern(code)
+                ? patterned(code, colour, rgb_of(theme.background), column + 1, row + 1, period_for(0.7 * unit))
+                : colour;
+  });
+  return image;
+}
+
 QImage image_of(const Picture& picture, const Sheet& sheet, const ColourMap& colours, const Theme& theme, double unit) {
   QImage image(static_cast<int>(sheet.grid.count[0]), static_cast<int>(sheet.grid.count[1]),
                QImage::Format_ARGB32_Premultiplied);
@@ -99,16 +123,13 @@ QImage image_of(const Picture& picture, const Sheet& sheet, const ColourMap& col
   std::vector<QRgb> palette(texel::nothing + 1);
   for (Texel code = 0; code < texel::nothing; ++code) palette[code] = rgb_of(texel_colour(colours, code));
   const QRgb background = rgb_of(theme.background);
-  const int period = std::max(4, static_cast<int>(hatch_period * unit));
+  const int period = period_for(unit);
   const std::vector<Texel>& codes = sheet.channels.front();
   const bool rgb = sheet.channels.size() > 1;
   change_pixels(image, [&](QRgb& pixel, std::int64_t at, int column, int row) {
     const Texel code = codes[at];
     pixel = rgb && code <= texel::full ? true_colour(sheet, at, background) : palette[code];
-    // No colour map has a pattern, so a hatched region cannot pass for data, in print or to any eye.
-    if ((code == texel::never_written || code == texel::damaged) && 3 * ((column + row) % period) >= period) {
-      pixel = blend(background, pixel, 90);
-    }
+    if (has_pattern(code)) pixel = patterned(code, pixel, background, column, row, period);
   });
   if (!sheet.levels.empty()) draw_levels(image, sheet, picture.description->bits.finest_level(), unit);
   if (!sheet.ink.empty()) draw_contours(image, sheet, colours);

@@ -21,6 +21,9 @@ Colour texel_colour(const ColourMap& colours, Texel texel);
 /// What stands for the samples that are stored up to `dropped` levels below the finest.
 Colour resolution_colour(int dropped);
 
+/// How one of the codes looks on a slice.
+QImage swatch_of(Texel code, const QSize& size, const Theme& theme, double unit);
+
 /// With its top row first. Where the sheet has nothing, the image is transparent.
 QImage image_of(const Picture& picture, const Sheet& sheet, const ColourMap& colours, const Theme& theme, double unit);
 

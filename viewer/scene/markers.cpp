@@ -67,18 +67,17 @@ void draw_crosshair(Pen& pen, const Description& description, const Showing& sho
   }
 }
 
-void draw_section(Pen& pen, const Projection& view, const Bounds& bounds, const Plane& plane, const QColor& colour) {
+/// Outlines the plane's cut through the box. Gives that polygon if all of it shows.
+QPolygonF draw_section(Pen& pen, const Projection& view, const Bounds& bounds, const Plane& plane,
+                       const QColor& colour) {
   const std::vector<Vector3> corners = section_of(bounds, plane);
   QPolygonF polygon;
   for (std::size_t i = 0; i < corners.size(); ++i) {
-    pen.line(view, corners[i], corners[(i + 1) % corners.size()], colour, 1.5);
+    pen.line(view, corners[i], corners[(i + 1) % corners.size()], colour);
     const std::optional<Pixel> pixel = view.pixel_of(corners[i]);
     if (pixel && view.area().contains(*pixel)) polygon << point_of(*pixel);
   }
-  if (polygon.size() < std::ssize(corners)) return;
-  pen.painter().setPen(Qt::NoPen);
-  pen.painter().setBrush(QColor(colour.red(), colour.green(), colour.blue(), 40));
-  pen.painter().drawPolygon(polygon);
+  return polygon.size() == std::ssize(corners) ? polygon : QPolygonF();
 }
 
 void draw_plane_widget(Pen& pen, const Description& description, const State& state, Pane pane,
@@ -93,7 +92,10 @@ void draw_plane_widget(Pen& pen, const Description& description, const State& st
       pen.line(view, bounds.lo, corner_of(bounds, 1 << axis), colour_of(colours::axes[axis]), 2);
     }
   }
-  draw_section(pen, view, bounds, state.oblique, colour_of(colours::marker));
+  const QPolygonF cut = draw_section(pen, view, bounds, state.oblique, colour_of(colours::marker));
+  pen.painter().setPen(Qt::NoPen);
+  pen.painter().setBrush(colour_of(colours::marker, 40));
+  pen.painter().drawPolygon(cut);
   pen.line(view, state.oblique.point, arrow_tip(description, state.oblique), colour_of(colours::marker), 2);
 }
 
@@ -139,6 +141,12 @@ void draw_markers(Pen& pen, const Showing& showing, const Picture& picture, cons
   const Pane pane = picture.request.pane;
   if (const std::optional<AxisSlice> slice = state.axis_slice(pane); slice && state.layout == Layout::linked) {
     draw_crosshair(pen, description, showing, slice->axis, view);
+  }
+  if (pane == Pane::volume && state.layout == Layout::linked && state.slices_in_volume) {
+    for (const Pane slice : {Pane::x, Pane::y, Pane::z}) {
+      const QColor colour = colour_of(colours::axes[static_cast<std::size_t>(slice)], 170);
+      draw_section(pen, view, bounds_of(description), plane_of(description, state, slice).value(), colour);
+    }
   }
   if (pane == Pane::volume && state.show_resolution) draw_stored_boxes(pen, picture, view);
   draw_probes(pen, description, state, pane, view);

@@ -31,8 +31,8 @@ namespace {
 constexpr int colour_points = 240;
 /// An opacity is that of a layer this thick, as a share of the data's mean side. It must not depend on the level.
 constexpr double opacity_thickness = 1.0 / 100;
-/// A ray takes a step for each texel. But the longest step, in the scene's units, keeps coarse levels smooth, and the
-/// most steps through a texture keep one with very flat texels affordable.
+/// A ray takes two steps for each texel. But the longest step, in the scene's units, keeps coarse levels smooth, and
+/// the most steps through a texture keep one with very flat texels affordable.
 constexpr double longest_step = 1.0 / 400;
 constexpr double most_steps = 1000;
 
@@ -151,7 +151,7 @@ void set_texture(vtkVolume& volume, const Texture* texture, Blend blend, const F
 }
 
 void set_step(vtkVolume& volume, const Texture& texture, double stretch, const Frame& frame) {
-  const double step = std::max(std::min(frame.length(std::ranges::min(texture.grid.spacing)), longest_step),
+  const double step = std::max(std::min(frame.length(std::ranges::min(texture.grid.spacing)) / 2, longest_step),
                                frame.length(length(texture.shown.size())) / most_steps);
   mapper_of(volume).SetSampleDistance(static_cast<float>(stretch * step));
 }
@@ -169,8 +169,8 @@ vtkSmartPointer<vtkActor> surface_actor(const Mesh& mesh, const ColourMap& colou
   }
   vtkProperty& property = *actor->GetProperty();
   property.SetColor(colours::surface[0] / 255.0, colours::surface[1] / 255.0, colours::surface[2] / 255.0);
-  property.SetAmbient(0.25);
-  property.SetDiffuse(0.75);
+  property.SetAmbient(0.42);
+  property.SetDiffuse(0.62);
   property.SetSpecularColor(1, 1, 1);
   property.SetSpecular(0.15);
   property.SetSpecularPower(40);

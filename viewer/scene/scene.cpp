@@ -173,7 +173,7 @@ class Scene::Impl {
       painter.restore();
     }
     if (axes) {
-      draw_edges(pen, view, dataset, Edges::in_front, colour_of(showing_.theme.lines));
+      draw_edges(pen, view, dataset, Edges::outline, colour_of(showing_.theme.lines));
       draw_volume_axes(pen, view, dataset);
     }
     paint_markers(pen, picture, view);

@@ -6,6 +6,7 @@
 #include <vtkLogger.h>
 #include <vtkNew.h>
 #include <vtkPropCollection.h>
+#include <vtkProperty.h>
 #include <vtkRenderWindow.h>
 #include <vtkRenderer.h>
 #include <vtkRenderingOpenGLConfigure.h>
@@ -228,6 +229,8 @@ class Stage::Impl {
     window_->SetSize(exposure.tile.width(), exposure.tile.height());
     aim(*renderer_->GetActiveCamera(), exposure, bounds_of(*picture_->description), frame());
     const Cast& cast = exposure.coarse ? coarse_ : fine_;
+    // Opaque slices would hide most of a volume.
+    for (vtkActor* card : cards_) card->GetProperty()->SetOpacity(picture_->input(Role::colours) != nullptr ? 0.4 : 1);
     std::vector<vtkProp*> props(cards_.begin(), cards_.end());
     props.insert(props.end(), cast.actors.begin(), cast.actors.end());
     for (const std::size_t i : drawing_order(cast.solid->slabs, exposure.camera)) {

@@ -54,6 +54,7 @@ void VolumeView::show(Job job) {
                             std::ranges::equal(job.cards, job_.cards, [](const Card& a, const Card& b) {
                               return a.image.cacheKey() == b.image.cacheKey();
                             });
+  loaded_ &= job.picture == job_.picture;
   job_ = std::move(job);
   if (same_subject && same_content) return;
   staged_ &= same_content;
@@ -74,16 +75,14 @@ void VolumeView::clear() {
 
 bool VolumeView::settled() const { return !problem_.empty() || (!wants_draft_ && (rows_left_ == 0 || job_.moving)); }
 
-std::int64_t VolumeView::surface_points() const {
-  std::int64_t points = 0;
-  for (const Mesh& mesh : job_.picture->solid.surfaces) points += std::ssize(mesh.points);
-  return points;
+double VolumeView::surface_seconds() const {
+  return seconds_per_point_ * static_cast<double>(job_.picture->solid.surface_points());
 }
 
 Exposure VolumeView::next_exposure() const {
   const Picture& picture = *job_.picture;
   const bool covered = picture.solid.whole || is_near(picture.camera, job_.camera);
-  const bool slow = wants_draft_ && seconds_per_point_ * static_cast<double>(surface_points()) > frame_seconds;
+  const bool slow = wants_draft_ && (surface_seconds() > frame_seconds || (!loaded_ && picture.solid.loads_slowly()));
   return {.camera = job_.camera, .viewport = job_.viewport, .coarse = picture.whole_solid && (!covered || slow)};
 }
 
@@ -99,6 +98,7 @@ void VolumeView::refine() {
       // A draft cannot wait, or a stream of new pictures would keep it from ever being drawn.
       if (!wants_draft_ && seconds_of(timer) > frame_seconds) return;
     }
+    loaded_ |= !exposure.coarse;
     if (wants_draft_) {
       render_draft(exposure);
     } else {
@@ -122,7 +122,7 @@ QImage VolumeView::render(Exposure exposure) {
     }
   }
   const double seconds = seconds_of(timer);
-  const auto points = static_cast<double>(exposure.coarse ? 0 : surface_points());
+  const auto points = static_cast<double>(exposure.coarse ? 0 : job_.picture->solid.surface_points());
   if (points > 0) seconds_per_point_ = std::min(seconds_per_point_, seconds / points);
   // Surfaces cost the same for any number of rays. And one empty band says little about the next.
   const double for_rays = std::max(seconds - seconds_per_point_ * points, 0.1 * seconds);
@@ -152,7 +152,7 @@ void VolumeView::render_band(Exposure exposure) {
   }
   // Without a volume, pixels are cheap, and four for each smooth the edges of surfaces.
   const int fineness = job_.picture->solid.slabs.empty() ? 2 : 1;
-  const double seconds = std::max(frame_seconds, seconds_per_point_ * static_cast<double>(surface_points()));
+  const double seconds = std::max(frame_seconds, surface_seconds());
   const double affordable = seconds / (seconds_per_ray_ * width * fineness * fineness);
   const auto most = static_cast<int>(std::clamp<double>(affordable, least_band_rows, Stage::longest_tile));
   const int rows = std::min({most, rows_left_, height - next_row_});

@@ -37,7 +37,7 @@ class VolumeView {
 
  private:
   Exposure next_exposure() const;
-  std::int64_t surface_points() const;
+  double surface_seconds() const;
   void render_draft(Exposure exposure);
   void render_band(Exposure exposure);
   /// Any part of the picture, in as many tiles as it needs.
@@ -47,6 +47,7 @@ class VolumeView {
   std::string problem_;
   Job job_;
   bool staged_ = false;
+  bool loaded_ = false;  ///< All of the picture's solid is on the GPU.
   bool wants_draft_ = false;
   int next_row_ = 0;
   int rows_left_ = 0;
