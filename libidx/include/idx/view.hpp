@@ -119,7 +119,7 @@ struct RegionRange {
 /// Answers from a range pyramid, or gives nothing where the range is not known.
 using RangeLookup = std::function<std::optional<RegionRange>(const Box&)>;
 
-/// The finest level that is stored anywhere in a box. It may be finer than the truth, never coarser.
+/// The finest level that is stored anywhere in a box, or -1 for none. It may be finer than the truth, never coarser.
 using LevelLookup = std::function<int(const Box&)>;
 
 /// Chooses the bricks for a view. A pure function, whose cost follows the screen and not the dataset. The plan's
