@@ -37,7 +37,7 @@ Picture FormulaPicture::picture(Pane pane, const Viewport& viewport) const {
       return level;
     };
     Arrivals& arrivals = all.emplace_back();
-    arrivals.plan = std::make_shared<const ViewPlan>(plan_view(description, view, {}, levels));
+    arrivals.plan = std::make_shared<const ViewPlan>(plan_view(description, view, ranges, levels));
     arrivals.bricks.resize(arrivals.plan->bricks.size());
     for (std::size_t i = 0; i < std::min(arrived, arrivals.bricks.size()); ++i) {
       const Lattice& samples = arrivals.plan->bricks[i].samples;

@@ -19,6 +19,7 @@ struct FormulaPicture {
   viewer::State state;
   std::uint64_t gpu_bytes = std::uint64_t{64} << 20;
   std::size_t arrived = SIZE_MAX;  ///< How many bricks of each plan are here.
+  RangeLookup ranges{};            ///< What the planner knows, to leave out what is transparent.
   /// These change a view and a brick on their way.
   std::function<void(View&)> change_view = [](View&) {};
   std::function<void(Brick&)> change_brick = [](Brick&) {};

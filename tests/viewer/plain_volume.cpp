@@ -41,8 +41,8 @@ QImage plain_volume(const FormulaPicture& data, const Camera& camera, const view
   property.SetScalarOpacityUnitDistance(std::cbrt(nx * ny * nz) / 100);
   property.SetInterpolationTypeToLinear();
   property.ShadeOn();
-  property.SetAmbient(0.45);
-  property.SetDiffuse(0.62);
+  property.SetAmbient(0.55);
+  property.SetDiffuse(0.55);
   property.SetSpecular(0.2);
   property.SetSpecularPower(30);
   const vtkNew<vtkGPUVolumeRayCastMapper> mapper;

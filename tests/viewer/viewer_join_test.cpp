@@ -91,6 +91,10 @@ class ViewerJoinTest : public QObject {
     QCOMPARE(labels_of(ValueScale({-1.5e308, 1.5e308}), 3), "-1e308 0 1e308");
     QCOMPARE(value_text({1, 1 + 1e-10}, 1 + 1e-10), "1.0000000001");
     QCOMPARE(value_text({0, 4e9}, 2147483647), "2147483647");
+    QCOMPARE(value_text({1 + 1e-10, 1 + 1e-10}, 1 + 1e-10), "1.0000000001");
+    QCOMPARE(value_text({0.1F, 0.1F}, 0.1F), "0.1");
+    const std::vector<StepEntry> steps{{1, 1000.0}, {2, 1000.001}};
+    QCOMPARE(step_text(steps[1], steps), "2 (t = 1000.001)");
   }
 
   void the_diverging_map_is_neutral_at_zero() {
@@ -188,7 +192,7 @@ class ViewerJoinTest : public QObject {
     for (data.arrived = 1; data.arrived < 40; data.arrived *= 3) {
       const auto wrong = [](const std::vector<Texel>& texels) {
         return [&](const Vector3& at, std::int64_t i) {
-          const bool hidden = i == 0 || i + 1 == std::ssize(texels) || texels[i] == texel::nothing;
+          const bool hidden = i + 2 >= std::ssize(texels) || texels[i] == texel::nothing;
           return !hidden && differs(texels[i], dot(within(at, 256), {1, 2, 3}) / (6 * 256));
         };
       };
@@ -226,6 +230,19 @@ class ViewerJoinTest : public QObject {
     const Bounds hull = bounds_of(data.picture(Pane::volume, {700, 700}).solid.gaps.at(0));
     QCOMPARE(hull.lo, (Vector3{9.5, 9.5, 3.5}));
     QCOMPARE(hull.hi, (Vector3{50.5, 20.5, 4.5}));
+  }
+
+  void a_volume_marks_what_was_never_written_even_where_it_gets_no_bricks() {
+    FormulaPicture data({{}, {4096, 4096, 4096}}, {0, 250}, noise, Layout::volume);
+    data.values["f"].stored = {{{{}, {4096, 4096, 1001}}, 12}, {{{0, 0, 1001}, {300, 4096, 4096}}, 12}};
+    data.ranges = [](const Box&) { return RegionRange{}; };
+    const Picture picture = data.picture(Pane::volume);
+    QVERIFY(picture.solid.slabs.empty() && picture.status.never_written);
+    const Bounds hull = bounds_of(picture.solid.gaps.at(0));
+    QCOMPARE(hull.lo, (Vector3{299.5, -0.5, 1000.5}));
+    QCOMPARE(hull.hi, (Vector3{4095.5, 4095.5, 4095.5}));
+    data.state.crop = Box{{}, {300, 4096, 4096}};
+    QVERIFY(!data.picture(Pane::volume).status.missing());
   }
 
   void stand_ins_are_marked_unless_they_are_the_data() {

@@ -160,6 +160,28 @@ class ViewerSceneTest : public QObject {
     QCOMPARE(share_differing(draw(data).pane, fine, 8), 0.0);
   }
 
+  void leaving_out_transparent_bricks_changes_no_pixel() {
+    // A shell round a solid core, in empty space. Only the shell shows.
+    const test::Formula formula = [](const Index3& at, int) {
+      return std::clamp((46 - length(place_of(at) - Vector3{48, 48, 48})) / 8, 0.0, 1.0);
+    };
+    auto data = volume_of({161, 97, 97}, {0, 1}, formula);
+    data.state.colours().opacity = {{0.3, 0}, {0.5, 0.2}, {0.7, 0}};
+    const QImage expected = draw(data).pane;
+    const std::uint64_t all_bytes = data.picture(Pane::volume).status.bytes;
+    data.ranges = [&](const Box& box) {
+      RegionRange known;
+      for (std::int64_t i = 0; i < box.volume(); ++i) {
+        const auto [nx, ny, nz] = box.size();
+        const double value = formula({box.lo[0] + i % nx, box.lo[1] + i / nx % ny, box.lo[2] + i / nx / ny}, 0);
+        known.range.include({value, value});
+      }
+      return known;
+    };
+    QVERIFY(data.picture(Pane::volume).status.bytes < all_bytes);
+    QCOMPARE(share_differing(draw(data).pane, expected, 12), 0.0);
+  }
+
   void slabs_look_like_one_texture() {
     auto data = volume_of({160, 160, 160}, {-1, 1}, [](const Index3& at, int) {
       return std::sin(0.2 * at[0]) * std::sin(0.15 * at[1]) * std::sin(0.25 * at[2]);
@@ -267,6 +289,20 @@ class ViewerSceneTest : public QObject {
     for (const Vector3& at : {Vector3{50, 10, 32}, Vector3{32, 12, 55}, Vector3{55, 32, 50}}) {
       QVERIFY(difference(drawn.at(at), rgb_of(ColourMap(Colouring{}).at(dot(at, {1, 1, 1}) / 189))) <= 4);
     }
+  }
+
+  void a_pane_that_lags_behind_the_title_is_veiled() {
+    FormulaPicture data({{}, {20, 20, 20}}, {0, 1}, [](const Index3&, int) { return 0; }, Layout::linked);
+    const Page page = figure_page(data.state, {640, 480});
+    Pictures pictures{{Pane::y, data.pictures(page).at(Pane::y)}};
+    data.description.steps.push_back({1});
+    data.state.step = 1;
+    pictures[Pane::x] = data.pictures(page).at(Pane::x);
+    figure_->begin(data.state, page.size, pictures);
+    const QImage image = figure_->image();
+    const auto middle = [&](Pane pane) { return image.pixel(rect_of(page.panes.at(pane)).center()); };
+    QCOMPARE(middle(Pane::x), rgb_of(ColourMap(Colouring{}).at(0)));
+    QVERIFY(qGray(middle(Pane::y)) > 160);
   }
 
   void tiles_join_up_in_a_figure_that_is_larger_than_one() {

@@ -100,6 +100,7 @@ class Joiner {
     const Box box = cropped_box(description_, state_);
     Solid& solid = picture_.solid;
     SolidPainter painter(picture_, solid, status_);
+    if (!feeds_.empty()) painter.add_unwritten(feeds_.front().input, budget.gap_points / 2);
     for (std::size_t i = 0; i < feeds_.size(); ++i) {
       const Role role = feeds_[i].input.role;
       if (!arrivals_[i].plan || role == Role::surface_colours) continue;
@@ -174,10 +175,10 @@ class Joiner {
       // A texture that is no finer than its bricks keeps the early pictures cheap.
       slab.stride = coarser_of(slab.stride, finest);
       if (feed.input.role == Role::colours) {
-        painter.add_texture(feed, slab, share(budget.gap_points));
+        painter.add_texture(feed, slab, share(budget.gap_points / 2));
       } else {
         spare_points += share(budget.surface_points);
-        painter.add_surface(feed, surface_colours(feeds_), slab, spare_points, share(budget.gap_points));
+        painter.add_surface(feed, surface_colours(feeds_), slab, spare_points, share(budget.gap_points / 2));
       }
       for (const Piece* piece : inside) {
         const Index3 shown = coarser_of(piece->brick->samples.stride, slab.stride);
@@ -194,6 +195,7 @@ class Joiner {
         one_slab(description_, box, std::min(whole_solid_texels, budget.texture_bytes / 8 / painter.texel_bytes()));
     const std::vector<Feed> feeds = coarse_feeds(std::ranges::max(whole.stride));
     const std::int64_t gap_points = std::min(draft_points, budget.gap_points / 8);
+    if (!feeds.empty()) painter.add_unwritten(feeds.front().input, gap_points);
     for (const Feed& feed : feeds) {
       Slab slab = whole;
       std::int64_t points = std::min(draft_points, budget.surface_points / 8);

@@ -10,12 +10,13 @@
 namespace idx::viewer {
 namespace {
 
-/// Well inside a stretch where the function is as clear as it gets, since the ray caster's table blurs its corners.
+/// The end that visible_values leaves out. Otherwise well inside the clearest stretch, since the ray caster's table
+/// blurs its corners.
 double clearest_fraction(const std::vector<OpacityPoint>& points) {
   const auto clearest = std::ranges::min_element(points, {}, &OpacityPoint::opacity);
   const auto next = clearest + 1;
   if (clearest == points.begin()) return 0;
-  if (next == points.end()) return 1;
+  if (points.back().opacity == clearest->opacity) return 1;
   return next->opacity == clearest->opacity ? (clearest->fraction + next->fraction) / 2 : clearest->fraction;
 }
 
@@ -38,6 +39,10 @@ SolidPainter::SolidPainter(const Picture& picture, Solid& solid, Status& status)
   masked_ = opacity_at(opacity, clearest) > 0;
 }
 
+void SolidPainter::add_gaps(Mesh hull) {
+  if (!hull.triangles.empty()) solid_.gaps.push_back(std::move(hull));
+}
+
 std::int64_t SolidPainter::texel_bytes() const { return sizeof(Texel) + (masked_ ? 1 : 0); }
 
 std::optional<Bounds> SolidPainter::shown_part(const Slab& slab) const {
@@ -52,6 +57,15 @@ std::optional<Bounds> SolidPainter::shown_part(const Slab& slab) const {
   return shown;
 }
 
+void SolidPainter::add_unwritten(const Input& input, std::int64_t gap_points) {
+  const Description& description = *picture_.description;
+  const Box box = picture_.request.state.crop.value_or(description.box);
+  Mesh hull = unwritten_hull(description, input.values.stored, box, gap_points);
+  if (hull.triangles.empty()) return;
+  solid_.gaps.push_back(std::move(hull));
+  status_.never_written = unwritten_marked_ = true;
+}
+
 void SolidPainter::add_texture(const Feed& feed, const Slab& slab, std::int64_t gap_points) {
   const std::optional<Bounds> shown = shown_part(slab);
   if (!shown) return;
@@ -59,7 +73,7 @@ void SolidPainter::add_texture(const Feed& feed, const Slab& slab, std::int64_t 
   texture.texels.assign(texture.grid.size(), filler_);
   if (masked_) texture.mask.resize(texture.texels.size());
   const Texel least = maximum_ ? texel::least_intensity : 0;
-  Gaps gaps(texture.grid);
+  Gaps gaps(texture.grid, !unwritten_marked_);
   resample(feed, feed.input.quantity.component, Interpolation::linear, texture.grid, [&](const Row& row) {
     Texel* out = &texture.texels[row.first];
     for (const double value : row.values) {
@@ -72,11 +86,11 @@ void SolidPainter::add_texture(const Feed& feed, const Slab& slab, std::int64_t 
     note_states(feed, row, status_);
   });
   if (std::ranges::find(texture.mask, 0) == texture.mask.end()) texture.mask = std::vector<std::uint8_t>();
-  // VTK spreads its tables over the range of the texels, and divides by it. The first and the last lie outside what
+  // VTK spreads its tables over the range of the texels, and divides by it. The last two lie outside what
   // is shown, and give all slabs the same range.
-  texture.texels.front() = 0;
+  texture.texels.end()[-2] = 0;
   texture.texels.back() = texel::full;
-  if (!gaps.empty()) solid_.gaps.push_back(gaps.hull(*shown, gap_points));
+  add_gaps(gaps.hull(*shown, gap_points));
   solid_.slabs.push_back(std::move(texture));
 }
 
@@ -92,7 +106,7 @@ void SolidPainter::add_surface(const Feed& feed, const Feed* colours, Slab& slab
   while (true) {
     const Grid grid = volume_grid(feed.description, slab);
     std::vector<float> field(grid.size(), std::numeric_limits<float>::quiet_NaN());
-    Gaps gaps(grid);
+    Gaps gaps(grid, !unwritten_marked_);
     resample(feed, feed.input.quantity.component, Interpolation::linear, grid, [&](const Row& row) {
       std::ranges::transform(row.values, &field[row.first], narrowed);
       if (has_nan(row)) gaps.note(row);
@@ -112,7 +126,7 @@ void SolidPainter::add_surface(const Feed& feed, const Feed* colours, Slab& slab
                      paint_texels(*colours, colours->input.quantity.component, Interpolation::linear, grid, status_));
     }
     if (!mesh.triangles.empty()) solid_.surfaces.push_back(std::move(mesh));
-    if (!gaps.empty()) solid_.gaps.push_back(gaps.hull(*shown, gap_points));
+    add_gaps(gaps.hull(*shown, gap_points));
     return;
   }
 }

@@ -138,6 +138,9 @@ std::optional<Range> visible_values(std::span<const OpacityPoint> points, const 
     visible.include({i == 0 ? -infinity : scale.value(points[i - 1].fraction),
                      i + 1 == points.size() ? infinity : scale.value(points[i + 1].fraction)});
   }
+  // What is left out gets one filler. Were both ends left out, the ray caster would interpolate from that filler to
+  // the other end, through the values that show, and make walls of the bricks' faces.
+  if (std::isfinite(visible.min)) visible.max = infinity;
   if (visible == Range{-infinity, infinity}) return std::nullopt;
   return visible;
 }

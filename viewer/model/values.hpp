@@ -40,7 +40,8 @@ std::vector<OpacityPoint> opacity_for(const Layer& layer, const ValueScale& scal
 /// Linear between the points, and constant past the ends.
 double opacity_at(std::span<const OpacityPoint> points, double fraction);
 
-/// Holds all values that are not fully transparent. Absent where one interval would leave nothing out.
+/// Holds all values that are not fully transparent, and leaves out the low end if that is clear, or else the high
+/// one. Absent if neither is.
 std::optional<Range> visible_values(std::span<const OpacityPoint> points, const ValueScale& scale);
 
 /// The values of a layer's contours or isosurfaces: its own, or those that suit the step's range.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <sstream>
 
 #include "command/output.hpp"
@@ -20,9 +21,15 @@ std::string level_text(const Status& status, const Description& description) {
          std::to_string(status.stride) + ")";
 }
 
-std::string triple_text(const Vector3& vector, int digits) {
-  return "(" + rounded_text(vector[0], digits) + ", " + rounded_text(vector[1], digits) + ", " +
-         rounded_text(vector[2], digits) + ")";
+std::string oblique_text(const Description& description, const Plane& plane) {
+  const Bounds bounds = bounds_of(description);
+  std::string point;
+  std::string normal;
+  for (int axis = 0; axis < 3; ++axis) {
+    point += (axis > 0 ? ", " : "") + value_text({bounds.lo[axis], bounds.hi[axis]}, plane.point[axis]);
+    normal += (axis > 0 ? ", " : "") + rounded_text(normalized(plane.normal)[axis], 3);
+  }
+  return "through (" + point + "), normal (" + normal + ")";
 }
 
 }  // namespace
@@ -36,7 +43,10 @@ std::string rounded_text(double value, int digits) {
 
 std::string value_text(const Range& range, double value) {
   if (value == std::trunc(value) && std::abs(value) < 1e10) return rounded_text(value, 10);
-  if (!(range.min < range.max)) return rounded_text(value, 7);
+  if (!(range.min < range.max)) {
+    const bool single = std::abs(value) <= std::numeric_limits<float>::max() && static_cast<float>(value) == value;
+    return command::number_text(value, single ? ScalarType::float32 : ScalarType::float64);
+  }
   const double size = std::max(std::abs(range.min), std::abs(range.max));
   const double shared_digits = std::log10(size / (range.max - range.min));
   return rounded_text(value, static_cast<int>(std::clamp(shared_digits + 5, 6.0, 17.0)));
@@ -50,8 +60,15 @@ std::string field_text(const Field& field, int component) {
   return command::printable(field.units.empty() ? text : text + " [" + field.units + "]");
 }
 
-std::string step_text(const StepEntry& step) {
-  return std::to_string(step.number) + (step.time ? " (t = " + rounded_text(*step.time, 6) + ")" : "");
+std::string step_text(const StepEntry& step, std::span<const StepEntry> steps) {
+  if (!step.time) return std::to_string(step.number);
+  double digits = 6;
+  for (const StepEntry& other : steps) {
+    const double gap = std::abs(other.time.value_or(*step.time) - *step.time);
+    if (gap > 0) digits = std::max(digits, std::log10(std::abs(*step.time) / gap) + 3);
+  }
+  return std::to_string(step.number) + " (t = " + rounded_text(*step.time, static_cast<int>(std::min(digits, 17.0))) +
+         ")";
 }
 
 std::string plane_text(const Description& description, const AxisSlice& slice) {
@@ -64,10 +81,7 @@ std::string plane_text(const Description& description, const AxisSlice& slice) {
 
 std::string plane_text(const Picture& picture) {
   const auto& [state, pane, viewport] = picture.request;
-  if (pane == Pane::oblique) {
-    return "through " + triple_text(state.oblique.point, 4) + ", normal " +
-           triple_text(normalized(state.oblique.normal), 2);
-  }
+  if (pane == Pane::oblique) return oblique_text(*picture.description, state.oblique);
   const std::optional<AxisSlice> slice = state.axis_slice(pane);
   if (!slice || flat_axis(*picture.description) == slice->axis) return "";
   return plane_text(*picture.description, {slice->axis, picture.status.other_plane.value_or(slice->index)});

@@ -2,6 +2,7 @@
 
 // What the legend and the status line say. All of it is plain text.
 
+#include <span>
 #include <string>
 
 #include "model/picture.hpp"
@@ -17,8 +18,8 @@ std::string value_text(const Range& range, double value);
 /// Such as "velocity, magnitude [m/s]".
 std::string field_text(const Field& field, int component);
 
-/// Such as "40 (t = 1.5)".
-std::string step_text(const StepEntry& step);
+/// Such as "40 (t = 1.5)", with enough digits to tell its time from those of the other `steps`.
+std::string step_text(const StepEntry& step, std::span<const StepEntry> steps = {});
 
 /// Such as "z = 20", or "z = 0.25 (index 20)" where the two differ.
 std::string plane_text(const Description& description, const AxisSlice& slice);

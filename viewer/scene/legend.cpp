@@ -82,7 +82,8 @@ class Legend {
     const Picture& picture = *showing_.pictures.begin()->second;
     const std::int64_t step = picture.request.state.step;
     const auto entry = std::ranges::find(picture.description->steps, step, &StepEntry::number);
-    std::string caption = "step " + step_text(entry == picture.description->steps.end() ? StepEntry{step} : *entry);
+    std::string caption = "step " + step_text(entry == picture.description->steps.end() ? StepEntry{step} : *entry,
+                                              picture.description->steps);
     const std::string plane = showing_.page.panes.size() == 1 ? plane_text(picture) : "";
     if (!plane.empty()) caption += "  ·  " + plane;
     const double y = 0.68 * showing_.page.title.height;

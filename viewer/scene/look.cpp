@@ -18,7 +18,9 @@ QRgb blend(QRgb under, QRgb over, int weight) {
 
 int period_for(double unit) { return std::max(4, static_cast<int>(pattern_period * unit)); }
 
-bool is_dot(int column, int row, int period) { return 4 * (column % period) < period && 4 * (row % period) < period; }
+bool is_dot(int column, int row, int period) {
+  return std::max(column % period, row % period) < std::max(1, (period + 2) / 5);
+}
 
 /// No colour map has a pattern, so what has one cannot pass for data, in print or to any eye.
 QRgb patterned(Texel code, QRgb colour, QRgb background, int column, int row, int period) {

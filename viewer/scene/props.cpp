@@ -119,8 +119,8 @@ void set_appearance(vtkVolumeProperty& property, const Picture& picture, const A
   property.SetInterpolationTypeToLinear();
   // Constant data has no gradient to be lit by.
   property.SetShade(appearance.lighting && !maximum && picture.input(Role::colours)->scale.varies());
-  property.SetAmbient(0.45);
-  property.SetDiffuse(0.62);
+  property.SetAmbient(0.55);
+  property.SetDiffuse(0.55);
   property.SetSpecular(0.2);
   property.SetSpecularPower(30);
 }

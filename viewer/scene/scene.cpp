@@ -36,6 +36,13 @@ Appearance appearance_of(const Picture& picture, const Showing& showing) {
   return appearance;
 }
 
+bool same_data(const Picture& a, const Picture& b) {
+  const Input* first = a.input(Role::colours);
+  const Input* second = b.input(Role::colours);
+  return a.request.state.step == b.request.state.step &&
+         (first == nullptr || second == nullptr || first->quantity == second->quantity);
+}
+
 void draw_sheet(QPainter& painter, const Projection& view, const Grid& grid, const QImage& image) {
   const auto corner = [&](double i, double j) {
     const Pixel pixel = view.pixel_of(grid.position(i - 0.5, j - 0.5)).value_or(Pixel{});
@@ -85,6 +92,10 @@ class Scene::Impl {
         paint_volume(pen, *picture);
       } else {
         paint_slice(pen, *picture, slices_.at(pane));
+      }
+      // Panes get their pictures one by one, and one that the legend does not speak of must not pass for it.
+      if (!same_data(*picture, *showing_.pictures.begin()->second)) {
+        painter.fillRect(rect_of(page.panes.at(pane)), colour_of(showing_.theme.background, 170));
       }
     }
     if (!showing_.pictures.empty()) draw_legend(pen, showing_);
