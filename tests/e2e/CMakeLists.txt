@@ -1,2 +1,5 @@
 idx_add_pytest(demo WINDOW)
 idx_add_pytest(vorticity)
+if(LINUX)
+  idx_add_pytest(viewer_ssh)
+endif()

@@ -3,11 +3,11 @@
 import os
 
 import numpy as np
+from PIL import Image
 from support.programs import run
-from vtkmodules.util.numpy_support import vtk_to_numpy
-from vtkmodules.vtkIOImage import vtkPNGReader
 
-BACKGROUND = (24, 26, 31)
+BACKGROUND = (255, 255, 255)
+FRAME = (128, 133, 143)
 
 
 def without_display(**more):
@@ -19,11 +19,8 @@ def screenshot(path, *arguments):
     """Runs the viewer, which must say nothing, and returns its picture indexed [y, x, colour] with y upwards."""
     result = run("idx-viewer", *arguments, "--screenshot", path, env=without_display())
     assert result.stdout + result.stderr == ""
-    reader = vtkPNGReader()
-    reader.SetFileName(str(path))
-    reader.Update()
-    width, height, _ = reader.GetOutput().GetDimensions()
-    return vtk_to_numpy(reader.GetOutput().GetPointData().GetScalars()).reshape(height, width, 3).astype(int)
+    with Image.open(path) as image:
+        return np.array(image.convert("RGB"), int)[::-1]
 
 
 def runs_of(flags):
@@ -33,10 +30,12 @@ def runs_of(flags):
 
 
 def slice_and_bar(picture):
-    """Cuts out the slice and the colour bar: the first two things that are solid over a fifth of the height."""
+    """Cuts the slice and the colour bar out of their frames: the two things that are solid and tall."""
     drawn = (picture != BACKGROUND).any(axis=2)
     parts = []
-    for columns in runs_of(drawn.mean(axis=0) > 0.2)[:2]:
+    for columns in runs_of(drawn.mean(axis=0) > 0.25):
         rows = max(runs_of(drawn[:, columns].all(axis=1)), key=lambda rows: rows.stop - rows.start)
-        parts.append(picture[rows, columns])
+        part = picture[rows, columns]
+        frame = (part == FRAME).all(axis=2)
+        parts.append(part[np.ix_(frame.mean(axis=1) < 0.5, frame.mean(axis=0) < 0.5)])
     return parts

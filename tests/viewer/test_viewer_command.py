@@ -56,7 +56,7 @@ def test_any_size_is_exact(dataset, tmp_path, width, height):
         (["--connect", "absent.json"], 1, "absent.json"),
         (["data.idx", "--field", "g"], 1, "no field 'g'; choose one of 'f'"),
         (["data.idx", "--step", "3"], 1, "no step 3; choose one of 0, 5"),
-        (["data.idx", "--size", "1000000x10"], 1, "--size"),
+        (["data.idx", "--size", "1000000x10"], 1, "32767 pixels"),
         (["data.idx", "--size", "big"], 2, "--size"),
         (["data.idx", "--mode", "wire"], 2, "--mode"),
         ([], 2, "needs a dataset"),
@@ -90,7 +90,9 @@ def test_a_window_without_a_display_gives_one_line(dataset, tmp_path):
 
 
 @linux_only
-def test_no_opengl_gives_one_line(dataset, tmp_path):
+def test_without_opengl_a_volume_gives_one_line_and_a_slice_works(dataset, tmp_path):
     environment = without_display(__EGL_VENDOR_LIBRARY_FILENAMES=str(tmp_path / "no-driver.json"))
-    assert "OpenGL" in error_line("idx-viewer", dataset, "--screenshot", tmp_path / "out.png", env=environment)
+    arguments = [dataset, "--screenshot", tmp_path / "out.png"]
+    assert "OpenGL" in error_line("idx-viewer", *arguments, "--mode", "volume", env=environment)
     assert list(tmp_path.iterdir()) == []
+    assert run("idx-viewer", *arguments, env=environment).stderr == ""

@@ -191,6 +191,9 @@ class ViewerModelTest : public QObject {
         "  \"layers\": [{\"range\": \"fixed\"}]}\r\n");
     const State state = first_state(grid({{}, {8, 8, 8}}), saved.state.source, {.saved = saved.state});
     QVERIFY(state.step == 20 && state.source.dataset == root_ / "run.idx");
+    const State least = load_text(R"({"idx_viewer_state": 1, "source": {"dataset": "run.idx"}})").state;
+    const Description flat = grid({{}, {8, 1, 8}});
+    QVERIFY(first_state(flat, {}, {.saved = least}) == first_state(flat, {}));
     QVERIFY(state.colours().quantity.field == "a" && state.colours().colouring.range == RangeMode::fixed);
   }
 

@@ -75,7 +75,9 @@ struct Rig {
   }
 
   const Supply& supply(const Want& want) const { return *scheduler.supply(want); }
-  std::int64_t arrived(const Want& want) const { return std::ranges::count_if(supply(want).bricks, [](const auto& brick) { return brick != nullptr; }); }
+  std::int64_t arrived(const Want& want) const {
+    return std::ranges::count_if(supply(want).bricks, [](const auto& brick) { return brick != nullptr; });
+  }
   std::size_t views() const { return streams[0].views.size() + streams[1].views.size() + streams[2].views.size(); }
 
   std::uint64_t budget;
@@ -104,9 +106,10 @@ struct Theatre : Rig {
 
   Theatre() : Rig(256 * mib) { director.set_description(description); }
 
-  void show(std::int64_t step, bool playing) {
+  void show(std::int64_t step, bool playing, bool follow = false) {
     State state = first_state(*description, {"run.idx"});
     state.step = step;
+    state.follow = follow;
     state.frames_per_second = 5;
     ++serial;
     director.show({{state, {{Pane::z, {1100, 1100}}}, playing}, serial, serial});
@@ -343,6 +346,22 @@ class ViewerSchedulerTest : public QObject {
     theatre.show(0, true);
     theatre.run(2s, 2.5e6);
     QVERIFY(theatre.run(8s, 1e9).back().picture->status.final);
+  }
+
+  void following_shows_pictures_of_a_run_that_commits_faster_than_they_come() {
+    Theatre theatre;
+    theatre.show(0, false, true);
+    std::size_t pictures = 0;
+    // A root takes 130 ms, and a step comes every 50.
+    for (std::size_t steps = 1; steps <= 10; ++steps) {
+      Description so_far = *theatre.description;
+      so_far.steps.resize(steps);
+      theatre.director.set_description(std::make_shared<const Description>(so_far));
+      pictures += theatre.run(50ms, 5e5).size();
+    }
+    QVERIFY(pictures >= 2);
+    const auto last = theatre.run(1s, 1e9).back().picture;
+    QVERIFY(last->status.final && last->request.state.step == 9);
   }
 
   void a_failed_try_at_a_finer_level_makes_the_next_rarer() {

@@ -154,6 +154,14 @@ class ViewerSessionTest : public QObject {
     for (const auto& [pane, picture] : viewer.pictures) QCOMPARE(picture == before.at(pane), pane != Pane::x);
   }
 
+  void a_picture_that_stays_the_same_is_sent_again() {
+    SessionDriver viewer = open_local();
+    viewer.final_picture();
+    const Pictures before = std::exchange(viewer.pictures, {});
+    viewer.final_picture();
+    QVERIFY(viewer.pictures == before);
+  }
+
   void the_range_of_all_steps_grows_with_the_run() {
     write_constant(path_, 0, 2, 50);
     SessionDriver viewer = open_local();

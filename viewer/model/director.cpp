@@ -38,10 +38,18 @@ void Director::set_description(std::shared_ptr<const Description> description) {
   if (description_) report_.description = description;
   description_ = std::move(description);
   surveys_.set_steps(description_->steps);
-  if (!screen_) return;
+  steps_changed_ = screen_.has_value();
+}
+
+void Director::adopt_steps() {
+  if (!steps_changed_) return;
   std::int64_t& step = screen_->state.step;
   const std::vector<StepEntry>& steps = description_->steps;
-  if (!steps.empty() && !std::ranges::binary_search(steps, step, {}, &StepEntry::number)) {
+  const bool listed = std::ranges::binary_search(steps, step, {}, &StepEntry::number);
+  // A run that commits faster than a first picture comes would otherwise never show one.
+  if (listed && !screen_answered_ && !pace_ && !shots_.empty()) return;
+  steps_changed_ = false;
+  if (!steps.empty() && !listed) {
     const auto later = std::ranges::upper_bound(steps, step, {}, &StepEntry::number);
     report_.step = step = (later == steps.begin() ? later : later - 1)->number;
   }
@@ -89,7 +97,7 @@ void Director::reshoot() {
   shots_.clear();
   surveys_.forget_failures();
   screen_since_ = now_();
-  screen_answered_ = error_reported_ = false;
+  screen_answered_ = error_reported_ = inheritance_reported_ = false;
   // A restart that begins anew leaves no step for a while. The picture stays.
   if (!pace_ && !description_->steps.empty()) shots_.push_back(shot_of(screen_->state.step, earlier.get()));
 }
@@ -117,6 +125,7 @@ Report Director::advance(bool frame_taken) {
   frame_taken_ = frame_taken;
   surveys_.begin_round();
   adopt_screen();
+  adopt_steps();
   advance_figure();
   if (pace_) {
     advance_playback();
@@ -134,7 +143,7 @@ Report Director::advance(bool frame_taken) {
 }
 
 bool Director::loading() const {
-  if (waiting_ || pace_) return true;
+  if (waiting_ || pace_ || steps_changed_) return true;
   if (shots_.empty()) return screen_.has_value();
   const Shot& shot = *shots_.front();
   return shot.error() ? !error_reported_ : !shot.finished() || shot.provisional();
@@ -176,6 +185,8 @@ void Director::advance_still() {
   }
   const Shot& shot = *shots_.front();
   screen_answered_ = shot.pictured() || shot.error();
+  // The window may have dropped an inherited picture, for a screen in between that never got this far.
+  if (shot.begun() && !std::exchange(inheritance_reported_, true)) report_.pictures.merge(shot.pictures());
   if (shot.error() && (!screen_->state.follow || now_() - screen_since_ > restart_patience))
     report_error(*shot.error());
 }

@@ -71,6 +71,7 @@ class Director {
 
  private:
   void adopt_screen();
+  void adopt_steps();
   void settle_step();
   void reshoot();
   std::shared_ptr<Shot> shot_of(std::int64_t step, const Shot* earlier) const;
@@ -96,6 +97,8 @@ class Director {
   Clock::time_point screen_since_{};
   bool screen_answered_ = true;  ///< A picture or an error has come of it.
   bool error_reported_ = false;
+  bool inheritance_reported_ = false;
+  bool steps_changed_ = false;
   int restarts_ = 0;
 
   /// The screen's; or in playback, those of the next steps.

@@ -151,6 +151,8 @@ class Engine {
         DiskCache* disk = disk_.get();
         if (scheduler_.milestones() != milestones) mailbox_.ring();
         if (!keepsake || disk == nullptr) continue;
+        // Another writer's step keeps its generation while its files arrive, so its holes may yet be filled.
+        if (description_->format_version == 0 && keepsake->second->state != BrickState::complete) continue;
         lock.unlock();
         disk->store(keepsake->first, *keepsake->second);
         lock.lock();

@@ -81,7 +81,7 @@ void Scheduler::want(const Ranks& ranks) {
       } else {
         jobs_.push_back({.want = wanted, .view = view_within_bytes(wanted)});
       }
-      jobs_.back().rank = rank;
+      if (std::exchange(jobs_.back().rank, rank) > rank) jobs_.back().last_heard = now_();
     }
   }
   for (Job& job : before) release(job);
@@ -295,8 +295,9 @@ bool Scheduler::may_read(const ViewStream& stream) {
 
 std::optional<Scheduler::Keepsake> Scheduler::receive(const ViewStream& stream, ViewEvent event) {
   Job* job = job_on(stream);
-  if (job == nullptr || event.view_id != job->view_id) return std::nullopt;
+  if (job == nullptr) return std::nullopt;
   job->last_heard = now_();
+  if (event.view_id != job->view_id) return std::nullopt;
   std::optional<Keepsake> keepsake;
   if (const auto* error = std::get_if<Error>(&event.content)) {
     fail(*job, *error);

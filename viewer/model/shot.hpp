@@ -57,6 +57,7 @@ class Shot {
   /// Whether each pane has a picture, and whether that had all its bricks.
   bool pictured() const;
   bool finished() const;
+  bool begun() const { return begun_; }
   bool provisional() const { return provisional_; }
   bool short_of_memory() const;
   Pictures pictures() const;

@@ -18,13 +18,14 @@ bool looks_like_an_image(const Description& description, const Quantity& quantit
          field->type == ScalarType::uint8 && (field->components == 3 || field->components == 4);
 }
 
-State default_state(const Description& description) {
-  State state;
-  const Box& box = description.box;
-  for (int axis = 0; axis < 3; ++axis) state.slices[axis] = box.lo[axis] + box.size()[axis] / 2;
-  state.slice_pane = static_cast<Pane>(flat_axis(description).value_or(2));
-  state.oblique = {.point = bounds_of(description).centre(), .normal = {0, -1, 1}};
-  state.step = description.steps.back().number;
+State with_defaults(State state, const Description& description) {
+  if (state.step == unstated) state.step = description.steps.back().number;
+  if (state.slices[0] == unstated) {
+    const Box& box = description.box;
+    for (int axis = 0; axis < 3; ++axis) state.slices[axis] = box.lo[axis] + box.size()[axis] / 2;
+    if (const std::optional<int> flat = flat_axis(description)) state.slice_pane = static_cast<Pane>(*flat);
+  }
+  if (state.oblique.normal == Vector3{}) state.oblique = {bounds_of(description).centre(), {0, -1, 1}};
   return state;
 }
 
@@ -81,11 +82,13 @@ std::vector<Pane> State::panes() const {
   return {layout == Layout::volume ? Pane::volume : slice_pane};
 }
 
+State unstated_state() { return {.step = unstated, .slices = {unstated}, .oblique = {.normal = {}}}; }
+
 State first_state(const Description& description, const SourceAddress& source, const Wishes& wishes) {
   if (description.fields.empty() || description.steps.empty()) {
     throw Error(ErrorCode::not_found, "the dataset has nothing to show yet; open it once a step is written");
   }
-  State state = wishes.saved.value_or(default_state(description));
+  State state = with_defaults(wishes.saved.value_or(unstated_state()), description);
   state.source = source;
   state.follow = wishes.follow || (state.follow && wishes.step.empty());
   if (!wishes.step.empty()) state.step = command::choose_step(description, wishes.step);

@@ -165,6 +165,11 @@ struct State {
   bool operator==(const State&) const = default;
 };
 
+/// In a saved state, for a step or slices that the file leaves out, as a normal of zero is for the oblique plane.
+/// first_state gives them their defaults, which depend on the dataset.
+inline constexpr std::int64_t unstated = INT64_MIN;
+State unstated_state();
+
 /// What the user asks of a dataset before it is open. What is empty stays as it is saved, or takes its default.
 struct Wishes {
   std::optional<State> saved{};  ///< From a state file.

@@ -60,7 +60,7 @@ Document document_in(const Json& json) {
     refuse(json.contains("token") ? "it is a server's connection file; open it with --connect"
                                   : "it has no key 'idx_viewer_state'; choose a file that idx-viewer saved");
   }
-  Document document;
+  Document document{.saved = {unstated_state()}};
   json_form::from_json(json["idx_viewer_state"], "idx_viewer_state", document.version);
   if (document.version < 1 || document.version > version) {
     throw Error(ErrorCode::unsupported, "it has version " + std::to_string(document.version) +

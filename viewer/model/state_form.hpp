@@ -112,7 +112,10 @@ template <>
 struct Form<Quantity> {
   static void members(const auto& visit, Quantity& quantity) {
     visit("field", quantity.field);
-    visit("component", quantity.component);
+    std::optional<int> component;  // Null for the value or the magnitude.
+    if (quantity.component != value_or_magnitude) component = quantity.component;
+    visit("component", component);
+    quantity.component = component.value_or(value_or_magnitude);
   }
 };
 
@@ -129,8 +132,7 @@ struct Form<Layer> {
   static void members(const auto& visit, Layer& layer) {
     visit("kind", layer.kind);
     visit("visible", layer.visible);
-    visit("field", layer.quantity.field);
-    visit("component", layer.quantity.component);
+    Form<Quantity>::members(visit, layer.quantity);
     visit("colour_map", layer.colouring.map);
     visit("reversed", layer.colouring.reversed);
     visit("scale", layer.colouring.scale);

@@ -114,8 +114,8 @@ void take_slice(Text text, Wishes& wishes) {
 }
 
 void take_range(Text text, Wishes& wishes) {
-  if (text == "step" || text == "all") {
-    wishes.range = text == "all" ? RangeMode::all_steps : RangeMode::step;
+  if (text == "step" || text == "all" || text == "all_steps") {
+    wishes.range = text == "step" ? RangeMode::step : RangeMode::all_steps;
     return;
   }
   const std::vector<double> ends = reals_in(text);
@@ -150,7 +150,7 @@ void define_picture(CLI::App& app, Launch& launch) {
                wishes.layout);
   group.add("--slice", "AXIS=INDEX", "Such as x=20 (default: the middle of z)",
             [&](Text text) { take_slice(text, wishes); });
-  group.add("--colour-map", "NAME", CLI::detail::join(colour_map_names(), ", "),
+  group.add("--colour-map,--color-map", "NAME", CLI::detail::join(colour_map_names(), ", "),
             [&](Text text) { wishes.colour_map = text; });
   group.choice("--scale", "linear|log|symmetric_log", "Of the colours (default: linear)", wishes.scale);
   group.add("--range", "step|all|MIN,MAX", "Of the colours: this step's (default), all steps', or fixed",
