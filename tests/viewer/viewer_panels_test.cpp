@@ -1,6 +1,7 @@
 // Time, asking, taking away, servers and budgets, in the real window.
 
 #include <QFile>
+#include <QScopeGuard>
 #include <QTest>
 #include <cstring>
 #include <filesystem>
@@ -9,6 +10,7 @@
 #include "idx/dataset.hpp"
 #include "server/server_process.hpp"
 #include "shell/chart.hpp"
+#include "shell/settings.hpp"
 #include "support/datasets.hpp"
 #include "window_driver.hpp"
 
@@ -165,11 +167,11 @@ class ViewerPanelsTest : public QObject {
     user_->click_row("Fields", 1);
     user_->wait_for_text("Reading", "60 (36, 48, 0)");
     user_->click_row("Fields", 3);
-    user_->wait_for_text("Reading", "48  ·");
+    user_->wait_for_text("Reading", "<b>wind</b>[1] = 48  ·");
     user_->type("Expression", "spiky + nothing");
     QVERIFY(user_->text("Mistake").contains("nothing"));
     user_->type("Expression", "\"=heat\" * 2 + spiky");
-    user_->wait_for_text("Reading", "713  ·");
+    user_->wait_for_text("Reading", "= 713  ·");
     QCOMPARE(user_->rows("Fields").back(), "\"=heat\" * 2 + spiky");
   }
 
@@ -336,6 +338,74 @@ class ViewerPanelsTest : public QObject {
     QVERIFY(!user_->find("Trouble"));
     user_->command("Close the dataset");
     QCOMPARE(user_->rows("Recent servers"), QStringList{QString::fromStdString(connection)});
+  }
+
+#ifdef Q_OS_LINUX
+  void sshs_questions_come_as_dialogs_and_only_once() {
+    const QString tests = qEnvironmentVariable("IDX_SOURCE_DIR") + "/tests";
+    qputenv("PYTHONPATH", (tests + ":" + tests + "/proto").toLocal8Bit());
+    QProcess login;
+    login.start("python", {"-B", tests + "/viewer/login_node.py", QString::fromStdString(folder_ / "ssh")});
+    const QScopeGuard end_login([&] {
+      login.closeWriteChannel();
+      login.waitForFinished();
+    });
+    QVERIFY2(login.waitForReadyRead(), login.readAllStandardError());
+    const ServerProcess server(folder_ / ".", 1);
+    std::filesystem::copy_file(server.connection_file(), folder_ / "ssh/home/.idx/server-1.json");
+
+    user_->document().open({.dataset = "run.idx", .ssh = "login", .ssh_config = folder_ / "ssh/ssh_config"});
+    user_->wait_for_text("Question", "fingerprint");
+    user_->proceed("Log in");
+    user_->wait_for_text("Question", "password");
+    user_->type("Answer", login.readLine().chopped(1));
+    QVERIFY(shows_fraction({10, 10, 10}, 60 / highest_slope));
+
+    user_->command("Browse this server");
+    user_->type("Dataset filter", "noise");
+    user_->wait_until([&] { return user_->window().windowTitle().startsWith("noise.idx"); });
+    QCOMPARE(user_->settings().recent_servers().front().ssh, "login");
+  }
+#endif
+
+  void a_huge_sparse_dataset_zooms_to_its_samples_within_a_new_budget() {
+    const Box patch{{320, 9984, 12288}, {384, 10048, 12352}};
+    const Bytes values =
+        evaluate({"f"}, lattice_in(patch), [](const Index3& at, int) { return at == Index3{351, 10011, 12321}; });
+    Writer writer(folder_ / "huge.idx", {.size = {700, 20000, 25000}, .fields = {{"f"}}, .options = {.sync = false}});
+    Step step = writer.begin_step(0, {.partial = true});
+    step.put_bytes("f", patch, ScalarType::float32, values);
+    step.commit();
+
+    user_->document().open({folder_ / "huge.idx"});
+    user_->wait_for_text("Status", "never written");
+    user_->command("Settings");
+    user_->type("RAM", "256");
+    QCOMPARE(user_->document().budgets().ram_bytes, 256 << 20);
+    user_->wait_until([&] { return !user_->document().opening(); });
+    user_->command("Find");
+    user_->click("Find");
+    user_->wait_for_text("Summary", "1 match");
+    user_->click_row("Matches", 0);
+    user_->command("Plot a point's history");
+    user_->click("Close the plot");
+    user_->command("Find");
+    user_->click("Nearest");
+    QVERIFY(shows_fraction({351, 10011, 12321}, 1));
+    QVERIFY(shows_fraction({355, 10011, 12321}, 0));
+    QVERIFY(user_->document().activity().ram_bytes <= 128 << 20);
+  }
+
+  void the_overlay_tells_stored_resolutions_apart_and_the_picture_is_final() {
+    WriterSetup setup{.size = {256, 256, 1}, .fields = {{"f"}}};
+    setup.options.bits_per_block = 8;
+    setup.options.resolution = {.drop_levels = 4, .regions = {{{{0, 0, 0}, {128, 256, 1}}}}};
+    write_step(folder_ / "reduced.idx", setup, 0, [](const Index3&, int) { return 5; });
+    user_->open({folder_ / "reduced.idx"});
+    QCOMPARE(user_->colour_at({200, 100, 0}), user_->colour_at({50, 100, 0}));
+    user_->command("Stored resolution");
+    user_->wait_for_final();
+    QVERIFY(user_->colour_at({200, 100, 0}) != user_->colour_at({50, 100, 0}));
   }
 };
 

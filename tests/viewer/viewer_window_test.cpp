@@ -5,6 +5,7 @@
 #include <QTest>
 #include <filesystem>
 
+#include "model/handles.hpp"
 #include "shell/opacity_editor.hpp"
 #include "shell/settings.hpp"
 #include "support/datasets.hpp"
@@ -59,7 +60,11 @@ class ViewerWindowTest : public QObject {
     return extent_of(user_->picture(Pane::volume), is_coloured);
   }
 
-  void open_ball() const {
+  /// Software OpenGL takes its time for each pixel.
+  void use_small_window() { user_ = std::make_unique<WindowDriver>(QSize(860, 440)); }
+
+  void open_ball() {
+    use_small_window();
     user_->open({folder_ / "ball.idx"}, {.layout = Layout::volume});
     user_->command("Axes");
     user_->press(Qt::Key_Z);
@@ -221,6 +226,7 @@ class ViewerWindowTest : public QObject {
   }
 
   void a_volume_turns_with_the_mouse_and_refines() {
+    use_small_window();
     user_->gate->allow_bricks(1);
     user_->document().open({folder_ / "comb.idx"}, {.layout = Layout::volume});
     user_->wait_for_text("Status", "stride 4");
@@ -228,17 +234,17 @@ class ViewerWindowTest : public QObject {
     QVERIFY(user_->text("Status").startsWith("Loading"));
     // The bright teeth set the range, though no coarse sample lies on one.
     QCOMPARE(user_->text("Maximum value"), "255");
-    user_->wait_until([&] { return count_pixels(user_->picture(Pane::volume), is_coloured) > 3000; });
+    user_->wait_until([&] { return count_pixels(user_->picture(Pane::volume), is_coloured) > 1000; });
     const QImage coarse = user_->picture(Pane::volume);
 
     user_->drag(user_->middle(Pane::volume), user_->middle(Pane::volume) + QPoint(60, 20));
     user_->wait_until([&] { return user_->picture(Pane::volume) != coarse; });
-    QVERIFY(count_pixels(user_->picture(Pane::volume), is_coloured) > 3000);
+    QVERIFY(count_pixels(user_->picture(Pane::volume), is_coloured) > 1000);
     QCOMPARE(count_pixels(user_->picture(Pane::volume), is_bright), 0);
 
     user_->gate->allow_bricks(Gate::all);
     user_->wait_for_final();
-    QVERIFY(count_pixels(user_->picture(Pane::volume), is_bright) > 500);
+    QVERIFY(count_pixels(user_->picture(Pane::volume), is_bright) > 100);
   }
 
   void the_opacity_editor_lies_over_the_histogram_and_changes_the_volume() {
@@ -288,6 +294,10 @@ class ViewerWindowTest : public QObject {
     const QColor middle = user_->colour_at({20, 20, 20}, Pane::volume);
     QVERIFY(middle.green() > middle.red() + 30);  // The middle of viridis.
 
+    user_->type("Maximum value", "1");
+    user_->wait_for_final();
+    QVERIFY(is_bright(user_->colour_at({20, 20, 20}, Pane::volume)));
+
     user_->click("Crop to a box");
     user_->type("Last x", "20");
     user_->wait_for_final();
@@ -302,6 +312,7 @@ class ViewerWindowTest : public QObject {
     user_->type("Minimum value", "100");
     user_->type("Maximum value", "200");
     user_->wait_for_final();
+    QVERIFY(user_->wrong_share(slope_colours()) > 0.9);
     const Colouring colouring{.map = "inferno", .reversed = true};
     QCOMPARE(user_->wrong_share(
                  slope_colours([](double value) { return std::clamp(value / 100 - 1, 0.0, 1.0); }, colouring)),

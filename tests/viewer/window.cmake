@@ -5,6 +5,9 @@ target_link_libraries(idx_window_driver PUBLIC idx_viewer_test_support idx_viewe
 idx_add_test(viewer_window WINDOW LIBRARIES idx_window_driver)
 idx_add_test(viewer_panels WINDOW LIBRARIES idx_window_driver)
 add_dependencies(viewer_panels_test idx-server)
+if(LINUX)
+  add_dependencies(viewer_panels_test sshd_account)
+endif()
 
 add_executable(viewer_tour viewer_tour.cpp)
 target_link_libraries(viewer_tour PRIVATE idx_window_driver)

@@ -139,7 +139,7 @@ void WindowDriver::open(const SourceAddress& address, const Wishes& wishes) cons
 void WindowDriver::drop(const std::string& path) const {
   QMimeData files;
   files.setUrls({QUrl::fromLocalFile(to_qt(path))});
-  QDragEnterEvent enter({300, 300}, Qt::CopyAction | Qt::MoveAction, &files, Qt::LeftButton, {});
+  QDragEnterEvent enter(QPointF(300, 300), Qt::CopyAction | Qt::MoveAction, &files, Qt::LeftButton, {});
   QApplication::sendEvent(window_.get(), &enter);
   if (!enter.isAccepted()) give_up("the window refused the file");
   QDropEvent release({300, 300}, Qt::CopyAction | Qt::MoveAction, &files, Qt::LeftButton, {});

@@ -85,7 +85,7 @@ void add_oblique_rows(Document& document, Section* section) {
   document.watch([=, &document] {
     const State& state = document.state();
     const bool shown = state.layout == Layout::slice && state.slice_pane == Pane::oblique;
-    for (QWidget* row : std::initializer_list<QWidget*>{offset, point, normal}) section->show_row(row, shown);
+    for (QWidget* row : QWidgetList{offset, point, normal}) section->show_row(row, shown);
     offset->setValue(qRound(slider_steps * ValueScale(reach_of(document.description(), state.oblique)).fraction(0)));
   });
 }

@@ -67,10 +67,11 @@ void Dialog::add_row(const QString& label, QWidget* widget) {
   form_->addRow(label, widget);
 }
 
-void Dialog::add_note(const QString& text, const char* role) {
+QLabel* Dialog::add_note(const QString& text, const char* role) {
   QLabel* note = add({}, make_label(text, role));
   note->setWordWrap(true);
   note->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  return note;
 }
 
 void ask_file_to_open(QWidget* parent, const QString& title, const QString& filter, const PathChosen& chosen) {
@@ -162,7 +163,7 @@ QDialog* ask_ssh_question(QWidget* parent, const QString& host, const SshQuestio
                             : question.kind == confirmation ? "Yes"
                                                             : "");
   dialog->setObjectName("Log in");
-  dialog->add_note(to_qt(question.text).trimmed(), "");
+  dialog->add_note(to_qt(question.text).trimmed(), "")->setObjectName("Question");
   QLineEdit* answer = question.kind == secret ? dialog->add({}, new QLineEdit) : nullptr;
   if (answer) {
     answer->setEchoMode(QLineEdit::Password);

@@ -13,6 +13,7 @@
 #include "shell/theme.hpp"
 
 class QFormLayout;
+class QLabel;
 class QPushButton;
 
 namespace idx::viewer {
@@ -30,7 +31,7 @@ class Dialog : public QDialog {
     return widget;
   }
   /// Plain text that wraps.
-  void add_note(const QString& text, const char* role = "faint");
+  QLabel* add_note(const QString& text, const char* role = "faint");
 
   QFormLayout* form() const { return form_; }
   QPushButton* button() const { return button_; }

@@ -88,52 +88,60 @@ QComboBox* make_field_list(Document& document, LayerKind kind) {
   });
 }
 
-Range shown_range(const Document& document) {
-  const Colouring& colouring = document.state().colours().colouring;
-  const Input* input = document.input(Role::colours);
+Colouring colouring_of(const Document& document, LayerKind kind) {
+  const Layer* layer = document.state().layer(kind);
+  return layer ? layer->colouring : Colouring{};
+}
+
+/// What a layer takes its colours from.
+const Input* colour_input(const Document& document, LayerKind kind) {
+  return document.input(kind == LayerKind::colours ? Role::colours : Role::surface_colours);
+}
+
+Range shown_range(const Document& document, LayerKind kind) {
+  const Colouring colouring = colouring_of(document, kind);
+  const Input* input = colour_input(document, kind);
   if (colouring.range == RangeMode::fixed || !input) return colouring.fixed;
   return input->scale.range();
 }
 
-void add_range_rows(Document& document, Section* section) {
+void add_range_rows(Document& document, LayerKind kind, Section* section) {
   const auto choose = [&document](Layer& layer, int mode) {
-    const Range shown = shown_range(document);
+    const Range shown = shown_range(document, layer.kind);
     layer.colouring.range = static_cast<RangeMode>(mode);
     if (layer.colouring.range == RangeMode::fixed && shown.min < shown.max) layer.colouring.fixed = shown;
   };
-  Choice* mode =
-      section->add("Range", new Choice({"Step", "All", "Fixed"}, editing<int>(document, LayerKind::colours, choose)),
-                   "The range of this step, of all steps, or the one below");
+  Choice* mode = section->add("Range", new Choice({"Step", "All", "Fixed"}, editing<int>(document, kind, choose)),
+                              "The range of this step, of all steps, or the one below");
   // An end that is typed past the other takes that along, so that they can be typed in any order.
-  const auto end_edit = [&document](const QString& name, bool upper) {
+  const auto end_edit = [&document, kind](const QString& name, bool upper) {
     const auto fix = [&document, upper](Layer& layer, double value) {
-      Range range = shown_range(document);
+      Range range = shown_range(document, layer.kind);
       const double span = range.min < range.max ? range.max - range.min : 1;
       (upper ? range.max : range.min) = value;
       if (!(range.min < range.max)) range = upper ? Range{value - span, value} : Range{value, value + span};
       layer.colouring.range = RangeMode::fixed;
       layer.colouring.fixed = range;
     };
-    return new NumberEdit(name, editing<double>(document, LayerKind::colours, fix));
+    return new NumberEdit(name, editing<double>(document, kind, fix));
   };
   NumberEdit* low = end_edit("Minimum value", false);
   NumberEdit* high = end_edit("Maximum value", true);
   section->add(" ", make_row({low, high}), "Typing an end fixes the range");
   document.watch([=, &document] {
-    const Range range = shown_range(document);
-    mode->set_current(static_cast<int>(document.state().colours().colouring.range));
+    const Range range = shown_range(document, kind);
+    mode->set_current(static_cast<int>(colouring_of(document, kind).range));
     low->set_value(range.min, range.max - range.min);
     high->set_value(range.max, range.max - range.min);
   });
 }
 
-Section* make_colour_section(Document& document) {
-  constexpr LayerKind kind = LayerKind::colours;
-  auto* section = new Section("Colours");
+Section* make_colour_section(Document& document, LayerKind kind, const QString& title) {
+  auto* section = new Section(title);
   QComboBox* maps = make_map_list(document, kind);
   maps->setObjectName("Colour map");
-  QToolButton* reverse = make_tool("reverse", "Reverse the colours", [&document] {
-    document.edit([](State& state) { state.colours().colouring.reversed ^= true; });
+  QToolButton* reverse = make_tool("reverse", "Reverse the colours", [&document, kind] {
+    document.edit([kind](State& state) { ensure_layer(state, kind).colouring.reversed ^= true; });
   });
   reverse->setCheckable(true);
   section->add("Map", make_row({maps, reverse}));
@@ -145,21 +153,21 @@ Section* make_colour_section(Document& document) {
   NumberEdit* width =
       section->add("Linear ±", new NumberEdit("Linear width", editing<double>(document, kind, set_width)),
                    "The scale is linear within this distance of zero. 0 chooses one that suits the range.");
-  add_range_rows(document, section);
+  add_range_rows(document, kind, section);
   QCheckBox* rgb = section->add({}, make_check("Show as an RGB image", "The components are red, green, blue and alpha",
                                                editing<bool>(document, kind, [](Layer& layer, bool on) {
                                                  layer.rgb = on;
                                                  layer.quantity.component = value_or_magnitude;
                                                })));
   document.watch([=, &document] {
-    const Layer& layer = document.state().colours();
-    const Input* input = document.input(Role::colours);
-    reverse->setChecked(layer.colouring.reversed);
-    scale->set_current(static_cast<int>(layer.colouring.scale));
-    width->set_value(input ? input->scale.linear_width() : layer.colouring.linear_width);
-    section->show_row(width, layer.colouring.scale == Scale::symmetric_log);
-    rgb->setChecked(layer.rgb);
-    const int components = input ? input->field.components : 1;
+    const Colouring colouring = colouring_of(document, kind);
+    const Input* input = colour_input(document, kind);
+    reverse->setChecked(colouring.reversed);
+    scale->set_current(static_cast<int>(colouring.scale));
+    width->set_value(input ? input->scale.linear_width() : colouring.linear_width);
+    section->show_row(width, colouring.scale == Scale::symmetric_log);
+    rgb->setChecked(document.state().colours().rgb);
+    const int components = input && kind == LayerKind::colours ? input->field.components : 1;
     section->show_row(rgb, document.state().layout != Layout::volume && (components == 3 || components == 4));
   });
   return section;
@@ -199,7 +207,7 @@ Section* make_contour_section(Document& document) {
   document.watch([=, &document] {
     const Layer* layer = document.state().visible_layer(kind);
     shown->setChecked(layer != nullptr);
-    for (QWidget* row : std::initializer_list<QWidget*>{field, count, values}) section->show_row(row, layer != nullptr);
+    for (QWidget* row : QWidgetList{field, count, values}) section->show_row(row, layer != nullptr);
     if (!layer) return;
     count->setValue(layer->count);
     QStringList words;
@@ -230,7 +238,7 @@ Section* make_volume_section(Document& document) {
   document.watch([=, &document] {
     const Layer& layer = document.state().colours();
     style->set_current(layer.visible ? static_cast<int>(layer.blend) : 2);
-    for (QWidget* row : std::initializer_list<QWidget*>{editor, options}) section->show_row(row, layer.visible);
+    for (QWidget* row : QWidgetList{editor, options}) section->show_row(row, layer.visible);
     lighting->setChecked(layer.lighting);
     lighting->setEnabled(layer.blend == Blend::composite);
     reset->setEnabled(!layer.opacity.empty());
@@ -254,11 +262,11 @@ Section* make_surface_section(Document& document) {
   const auto set_value =
       editing<double>(document, kind, [](Layer& layer, double value) { layer.values = {value}; }, "isovalue");
   auto* value = new NumberEdit("Isovalue", set_value);
-  value->setFixedWidth(value->fontMetrics().horizontalAdvance("0.000000") + 16);
+  value->setFixedWidth(value->fontMetrics().horizontalAdvance("0.0000000") + 16);
   QSlider* slider = make_slider(slider_steps, [&document, set_value](int place) {
     const Input* input = document.input(Role::surface);
-    if (input && !input->values.range.empty())
-      set_value(ValueScale(input->values.range).value(1.0 * place / slider_steps));
+    if (!input || input->values.range.empty()) return;
+    set_value(ValueScale(input->values.range).value(1.0 * place / slider_steps));
   });
   QWidget* level = section->add("Value", make_row({slider, value}));
   const auto colour = [](Layer& layer, const Quantity& by) {
@@ -269,13 +277,12 @@ Section* make_surface_section(Document& document) {
         const Layer* layer = document.state().layer(LayerKind::isosurface);
         return layer ? layer->coloured_by.value_or(Quantity{}) : Quantity{};
       }));
-  QComboBox* maps = section->add("Map", make_map_list(document, kind));
+
   document.watch([=, &document] {
     const Layer* layer = document.state().visible_layer(kind);
     shown->setChecked(layer != nullptr);
-    for (QWidget* row : std::initializer_list<QWidget*>{field, level, colour_by})
-      section->show_row(row, layer != nullptr);
-    section->show_row(maps, layer && layer->coloured_by);
+    for (QWidget* row : QWidgetList{field, level, colour_by}) section->show_row(row, layer != nullptr);
+
     const Input* input = document.input(Role::surface);
     const std::vector<double> levels = layer && input ? levels_for(*layer, input->values) : std::vector<double>();
     if (levels.empty()) return;
@@ -291,19 +298,25 @@ Section* make_surface_section(Document& document) {
 QWidget* make_display_panel(Document& document) {
   Section* slice = make_slice_section(document);
   Section* contours = make_contour_section(document);
-  const QList<Section*> solid{make_volume_section(document), make_surface_section(document),
-                              make_crop_section(document)};
+  Section* colours = make_colour_section(document, LayerKind::colours, "Colours");
+  Section* volume = make_volume_section(document);
+  Section* surface = make_surface_section(document);
+  Section* surface_colours = make_colour_section(document, LayerKind::isosurface, "Isosurface colours");
+  Section* crop = make_crop_section(document);
   auto* sections = new QWidget;
   auto* layout = new QVBoxLayout(sections);
   layout->setContentsMargins({});
   layout->setSpacing(0);
-  for (Section* section : QList{slice, make_colour_section(document)} + solid + QList{contours})
+  for (Section* section : {slice, colours, volume, surface, surface_colours, crop, contours})
     layout->addWidget(section);
   layout->addStretch();
   document.watch([=, &document] {
-    const Layout shown = document.state().layout;
-    for (Section* section : {slice, contours}) section->setVisible(shown != Layout::volume);
-    for (Section* section : solid) section->setVisible(shown != Layout::slice);
+    const State& state = document.state();
+    const Layer* isosurface = state.visible_layer(LayerKind::isosurface);
+    for (Section* section : {slice, contours}) section->setVisible(state.layout != Layout::volume);
+    for (Section* section : {volume, surface, crop}) section->setVisible(state.layout != Layout::slice);
+    colours->setVisible(state.layout != Layout::volume || state.colours().visible);
+    surface_colours->setVisible(state.layout != Layout::slice && isosurface && isosurface->coloured_by);
   });
 
   auto* panel = new QScrollArea;

@@ -28,6 +28,8 @@ class ExportDialog : public Dialog {
  public:
   ExportDialog(QWidget* parent, Document& document, const QString& title)
       : Dialog(parent, title, "Export…"), document_(document), progress_(new QProgressBar), note_(make_label()) {
+    // The dataset must stay the one that the options are for.
+    document.cancel_opening();
     document.set_playing(false);
     progress_->setTextVisible(false);
     progress_->setMaximum(progress_steps);
@@ -62,7 +64,7 @@ class ExportDialog : public Dialog {
 
   void fail(const Error& error) {
     stop();
-    report(0, error.what());
+    report(0, as_sentence(error.what()));
     set_role(note_, "wrong");
     set_busy(false);
   }

@@ -89,8 +89,7 @@ FieldPanel::FieldPanel(Document& document)
 
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins(8, 8, 8, 8);
-  for (QWidget* part : std::initializer_list<QWidget*>{filter_, tree_, mistake_, expression_, facts_})
-    layout->addWidget(part);
+  for (QWidget* part : QWidgetList{filter_, tree_, mistake_, expression_, facts_}) layout->addWidget(part);
   document.watch([this] { refresh(); });
 }
 
@@ -120,6 +119,7 @@ void FieldPanel::refresh() {
     source_ = document_.state().source;
     fields_ = description.fields;
     tree_->clear();
+    mistake_->hide();
     filter_->clear();
     for (const Field& field : fields_) {
       const QString type = to_qt(std::string(to_string(field.type)));
@@ -135,7 +135,16 @@ void FieldPanel::refresh() {
 }
 
 void FieldPanel::choose(const Quantity& quantity) {
-  document_.edit([&](State& state) { choose_quantity(state, document_.description(), quantity); });
+  mistake_->hide();
+  document_.edit([&](State& state) {
+    // A surface of the field that was shown goes along to the next.
+    Layer* surface = state.layer(LayerKind::isosurface);
+    if (surface && surface->quantity == state.colours().quantity && surface->quantity != quantity) {
+      surface->quantity = quantity;
+      surface->values.clear();
+    }
+    choose_quantity(state, document_.description(), quantity);
+  });
 }
 
 void FieldPanel::apply_filter() {
@@ -153,7 +162,7 @@ void FieldPanel::enter_expression() {
   try {
     resolve_field(document_.description(), text);
   } catch (const Error& error) {
-    mistake_->setText(error.what());
+    mistake_->setText(as_sentence(error.what()));
     mistake_->show();
     return;
   }

@@ -53,8 +53,7 @@ FindPanel::FindPanel(Document& document)
 
   auto* results = new QVBoxLayout;
   results->setContentsMargins(12, 2, 12, 10);
-  for (QWidget* part : std::initializer_list<QWidget*>{progress_, summary_, matches_, make_row({nullptr, save_})})
-    results->addWidget(part);
+  for (QWidget* part : QWidgetList{progress_, summary_, matches_, make_row({nullptr, save_})}) results->addWidget(part);
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});
   layout->addWidget(form_);
@@ -113,7 +112,7 @@ void FindPanel::finish(const QString& summary, const char* role) {
   progress_->hide();
   button_->setText("Find");
   set_role(summary_, role);
-  summary_->setText(summary);
+  summary_->setText(as_sentence(summary));
 }
 
 void FindPanel::show_result(FindResult result) {

@@ -38,7 +38,10 @@ PlotPanel::PlotPanel(Document& document, const std::function<void(std::optional<
   for (const char* name : {"Line", "History", "Histogram"}) tabs_->addTab(name);
   tabs_->setUsesScrollButtons(false);
   connect(tabs_, &QTabBar::currentChanged, this, [chosen](int tab) { chosen(static_cast<PlotKind>(tab)); });
-  log_ = make_check("Log y", "A logarithmic vertical axis", [this](bool on) { chart_->set_log_y(on); });
+  log_ = make_check("Log y", "A logarithmic vertical axis", [this](bool on) {
+    log_kinds_[tabs_->currentIndex()] = on;
+    chart_->set_log_y(on);
+  });
   save_ = make_button(
       "Save CSV…", [this] { export_table(this, document_, tabs_->tabText(tabs_->currentIndex()).toLower(), csv_()); });
   chart_->clicked = [this](std::size_t point) { go_to(point); };
@@ -64,6 +67,8 @@ void PlotPanel::show_plot(std::optional<PlotKind> kind) {
   if (!kind) return question_.cancel();
   const QSignalBlocker quiet(tabs_);
   tabs_->setCurrentIndex(static_cast<int>(*kind));
+  log_->setChecked(log_kinds_[tabs_->currentIndex()]);
+  chart_->set_log_y(log_->isChecked());
   if (document_.is_open()) refresh();
 }
 
@@ -161,7 +166,7 @@ void PlotPanel::show_readings(const Plot& plot, const QString& about) {
 
 void PlotPanel::show_note(const QString& note) {
   readings_.clear();
-  chart_->set_note(note);
+  chart_->set_note(as_sentence(note));
   about_->clear();
   save_->setEnabled(false);
 }

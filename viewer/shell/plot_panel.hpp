@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QWidget>
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -56,6 +57,7 @@ class PlotPanel : public QWidget {
   QCheckBox* log_;
   QPushButton* save_;
   Chart* chart_;
+  std::array<bool, 3> log_kinds_{false, false, true};  ///< The background fills one bin of most histograms.
   StandingQuestion<Topic> question_{true};
   std::optional<Topic> asked_;
   std::vector<Reading> readings_;

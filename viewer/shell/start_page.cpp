@@ -28,7 +28,7 @@ QWidget* make_welcome(const QList<QAction*>& ways_in) {
   layout->addWidget(make_label("Slices and volumes of IDX datasets,\non this machine or on a cluster.", "faint"));
   layout->addSpacing(16);
   for (QAction* action : ways_in) {
-    QPushButton* button = make_button(" " + action->text(), [action] { action->trigger(); });
+    QPushButton* button = make_button(" " + action->text().remove('&'), [action] { action->trigger(); });
     button->setObjectName(action->objectName());
     button->setIcon(action->icon());
     button->setIconSize({20, 20});

@@ -22,7 +22,11 @@ QString reading_line(const Description& description, const Quantity& quantity, c
   }
   QStringList components;
   for (const std::string& component : reading.components) components.push_back(to_qt(component));
-  QString line = to_qt(reading_text(reading));
+  constexpr int longest_name = 24;
+  QString name = to_qt(quantity.field);
+  if (name.size() > longest_name) name = name.left(longest_name - 1) + "…";
+  if (quantity.component != value_or_magnitude) name += QString("[%1]").arg(quantity.component);
+  QString line = name + " = " + to_qt(reading_text(reading));
   if (!components.empty() && quantity.component == value_or_magnitude) line += " (" + components.join(", ") + ")";
   if (place != sample) line += "  ·  at " + place.join(", ");
   return line + "  ·  sample " + sample.join(", ");
@@ -43,8 +47,8 @@ StatusBar::StatusBar(Document& document, const Canvas& canvas)
   connection_->setObjectName("Connection");
   connection_->setIndent(16);
   addPermanentWidget(light_);
-  addPermanentWidget(status_, 1);
-  addPermanentWidget(reading_, 1);
+  addPermanentWidget(status_, 4);
+  addPermanentWidget(reading_, 5);
   addPermanentWidget(connection_);
 }
 

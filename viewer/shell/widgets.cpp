@@ -26,6 +26,13 @@ class List : public QComboBox {
 
 }  // namespace
 
+QString as_sentence(QString message) {
+  const QString word = message.section(' ', 0, 0);
+  if (word.size() > 1 && std::ranges::all_of(word, [](QChar letter) { return letter.isLower(); }))
+    message[0] = message[0].toUpper();
+  return message;
+}
+
 void set_role(QWidget* widget, const char* role) {
   if (widget->property("role").toString() == role) return;
   widget->setProperty("role", QString(role));
@@ -145,7 +152,7 @@ NumberEdit::NumberEdit(const QString& name, const std::function<void(double)>& e
 void NumberEdit::set_value(double value, double span) {
   const double finer = span > 0 && value != 0 ? std::log10(std::abs(value)) - std::log10(span) : 0;
   value_ = value;
-  shown_ = std::isfinite(value) ? QString::number(value, 'g', 5 + static_cast<int>(std::clamp(finer, 0.0, 12.0))) : "";
+  shown_ = std::isfinite(value) ? QString::number(value, 'g', 6 + static_cast<int>(std::clamp(finer, 0.0, 11.0))) : "";
   // Pictures keep arriving while the user types.
   if (isModified() || text() == shown_) return;
   setText(shown_);
@@ -242,7 +249,7 @@ void Notice::show_message(const QString& message, const QString& remedy, std::fu
   act_ = std::move(act);
   remedy_->setText(remedy);
   remedy_->setVisible(!remedy.isEmpty());
-  text_->setText(message);
+  text_->setText(as_sentence(message));
   setVisible(!message.isEmpty());
 }
 

@@ -21,6 +21,9 @@ namespace idx::viewer {
 
 inline QString to_qt(const std::string& text) { return QString::fromStdString(text); }
 
+/// Errors begin in lower case, for a terminal. One that begins with a path stays as it is.
+QString as_sentence(QString message);
+
 /// Chooses among the looks of the style sheet.
 void set_role(QWidget* widget, const char* role);
 
@@ -103,8 +106,6 @@ class Notice : public QFrame {
 
   /// An empty one hides it. With a `remedy`, a button of that name calls `act`.
   void show_message(const QString& message, const QString& remedy = {}, std::function<void()> act = {});
-  /// Empty while it is hidden.
-  QString message() const { return isHidden() ? QString() : text_->text(); }
 
  private:
   QLabel* text_;
