@@ -92,6 +92,7 @@ void lead(const Settings& settings, Communicator& world, Executor& executor, con
 }  // namespace
 
 void serve(const Settings& settings, Communicator& world, const StopRequested& stop_requested) {
+  allow_many_open_files();
   const std::vector<Allowance> allowances = allowances_for(settings, world);
   const Allowance& own = allowances[world.rank()];
   std::optional<Executor> executor;

@@ -9,9 +9,12 @@ OpenDatasets::OpenDatasets(Root root, std::uint64_t cache_bytes)
 
 std::shared_ptr<Dataset> OpenDatasets::get(const std::string& name) {
   const std::string path = root_.header_path(name);
+  // A header may be removed, or be a link such as latest.idx that comes to lead elsewhere.
+  std::error_code absent;
+  const std::string key = path + '\n' + std::filesystem::canonical(path, absent).string();
   {
     const std::lock_guard lock(mutex_);
-    if (auto dataset = touch(path)) return dataset;
+    if (auto dataset = touch(key)) return dataset;
   }
   // A slow file system must not hold up the datasets that are open, so this happens without the lock.
   if (root_.storage()->status(path).kind != FileKind::file) {
@@ -20,14 +23,14 @@ std::shared_ptr<Dataset> OpenDatasets::get(const std::string& name) {
   auto opened = std::make_shared<Dataset>(path, DatasetOptions{.storage = root_.storage(), .cache = cache_});
 
   const std::lock_guard lock(mutex_);
-  if (auto dataset = touch(path)) return dataset;
-  open_.emplace_front(path, opened);
+  if (auto dataset = touch(key)) return dataset;
+  open_.emplace_front(key, opened);
   if (open_.size() > most_open) open_.pop_back();
   return opened;
 }
 
-std::shared_ptr<Dataset> OpenDatasets::touch(const std::string& path) {
-  const auto found = std::ranges::find(open_, path, &Entry::first);
+std::shared_ptr<Dataset> OpenDatasets::touch(const std::string& key) {
+  const auto found = std::ranges::find(open_, key, &Entry::first);
   if (found == open_.end()) return nullptr;
   open_.splice(open_.begin(), open_, found);
   return found->second;

@@ -15,7 +15,7 @@ namespace idx::server {
 /// The datasets that a rank has used most recently, and their one block cache. Any thread may use it.
 class OpenDatasets {
  public:
-  static constexpr std::size_t most_open = 32;
+  static constexpr std::size_t most_open = 16;
 
   OpenDatasets(Root root, std::uint64_t cache_bytes);
 
@@ -29,7 +29,7 @@ class OpenDatasets {
   using Entry = std::pair<std::string, std::shared_ptr<Dataset>>;
 
   /// Needs the lock. Null if the dataset is not open.
-  std::shared_ptr<Dataset> touch(const std::string& path);
+  std::shared_ptr<Dataset> touch(const std::string& key);
 
   Root root_;
   std::shared_ptr<Cache> cache_;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <fstream>
 #include <thread>
 
 namespace idx::server {
@@ -35,6 +36,19 @@ double seconds_of(const timeval& time) {
   return static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_usec);
 }
 
+std::uint64_t peak_memory([[maybe_unused]] const rusage& usage) {
+#ifdef __linux__
+  // There, ru_maxrss also counts the memory of the program that started this one.
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word && word != "VmHWM:";) continue;
+  std::uint64_t kib = 0;
+  status >> kib;
+  return kib << 10;
+#else
+  return usage.ru_maxrss;
+#endif
+}
+
 }  // namespace
 
 std::string host_name() {
@@ -54,15 +68,18 @@ Seat find_seat(Communicator& world) {
           .ranks_on_cpus = ranks_with_the_same(world, host_name() + " " + mask)};
 }
 
+void allow_many_open_files() {
+  constexpr rlim_t wanted = 10'240;  // The most that macOS grants.
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= wanted) return;
+  limit.rlim_cur = std::min(wanted, limit.rlim_max);
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 Usage process_usage() {
-#ifdef __APPLE__
-  constexpr std::uint64_t unit = 1;
-#else
-  constexpr std::uint64_t unit = 1024;
-#endif
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  return {seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime), usage.ru_maxrss * unit};
+  return {seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime), peak_memory(usage)};
 }
 
 }  // namespace idx::server

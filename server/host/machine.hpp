@@ -14,6 +14,9 @@ std::string host_name();
 /// Collective.
 Seat find_seat(Communicator& world);
 
+/// Open datasets keep files open, and clients have sockets. The usual limit of 1024 is too few, and can be raised.
+void allow_many_open_files();
+
 struct Usage {
   double cpu_seconds = 0;
   std::uint64_t peak_memory = 0;

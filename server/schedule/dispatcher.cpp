@@ -52,8 +52,13 @@ Flow::~Flow() {
   dispatcher_.changed_.erase(id_);
 }
 
-void Flow::start(Job job) {
+void Flow::start(Job job, WhenFull when_full) {
   const std::lock_guard lock(dispatcher_.mutex_);
+  if (when_full == WhenFull::refuse && dispatcher_.scheduler_.statistics().is_overfull) {
+    throw Error(ErrorCode::busy,
+                "the server's queue is full of results that their clients have not taken; try again later, or start "
+                "it with a higher --queue-mib");
+  }
   if (const auto now = std::chrono::steady_clock::now(); now - dispatcher_.sharing_since_ > most_shared_age) {
     dispatcher_.scheduler_.stop_sharing_results();
     dispatcher_.sharing_since_ = now;
@@ -67,11 +72,11 @@ ResultBytes Flow::next(const std::function<bool()>& abandoned) {
   while (!abandoned()) {
     std::unique_lock lock(dispatcher_.mutex_);
     if (dispatcher_.stopped_) throw Error(ErrorCode::unavailable, "the server is stopping; start it again");
-    if (dispatcher_.scheduler_.done(id_)) return nullptr;
     if (ResultBytes result = dispatcher_.scheduler_.take(id_)) {
       dispatcher_.send_tasks();
       return result;
     }
+    if (dispatcher_.scheduler_.done(id_)) return nullptr;
     dispatcher_.changed_.at(id_).wait_for(lock, std::chrono::milliseconds(200));
   }
   throw Error(ErrorCode::cancelled, "the client has gone");

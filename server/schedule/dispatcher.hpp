@@ -43,6 +43,9 @@ class Dispatcher {
   bool stopped_ = false;
 };
 
+/// What a new job does if the queue is overfull: go on one task at a time, or throw ErrorCode::busy.
+enum class WhenFull : std::uint8_t { go_on, refuse };
+
 /// One call's place in the scheduler. Any thread may use it.
 class Flow {
  public:
@@ -52,7 +55,7 @@ class Flow {
   Flow& operator=(const Flow&) = delete;
 
   /// As in Scheduler. An empty job ends a wait in `next`.
-  void start(Job job);
+  void start(Job job, WhenFull when_full = WhenFull::go_on);
 
   /// Waits for the job's next result, and gives null after the last. Throws ErrorCode::cancelled once `abandoned`,
   /// which it asks a few times a second, says so.

@@ -5,6 +5,14 @@
 #include <utility>
 
 namespace idx::server {
+namespace {
+
+/// A volume's first three depths. All workers need their blocks in any case.
+constexpr std::int64_t urgent_tasks = 1 + 8 + 64;
+/// Far more regions than any caches hold.
+constexpr std::size_t most_homes = 1 << 18;
+
+}  // namespace
 
 Scheduler::Work::Work(Scheduler& owner, Task made) : scheduler(owner), task(std::move(made)) {
   scheduler.pending_bytes_ += task.bytes;
@@ -28,6 +36,7 @@ FlowId Scheduler::open(const std::string& client) {
 }
 
 void Scheduler::close(FlowId flow) {
+  pending_bytes_ -= flows_.at(flow).sending_bytes;
   flows_.erase(flow);
   for (Client& client : clients_) client.flows.remove(flow);
   clients_.remove_if([](const Client& client) { return client.flows.empty(); });
@@ -35,7 +44,7 @@ void Scheduler::close(FlowId flow) {
 
 void Scheduler::start(FlowId flow, Job job) {
   Flow& state = flows_.at(flow);
-  state = Flow{std::move(job)};
+  state = Flow{.job = std::move(job), .sending_bytes = state.sending_bytes};
   make_tasks(flow, state);
 }
 
@@ -116,30 +125,43 @@ std::optional<int> Scheduler::idlest_worker(Lane lane) const {
   return idlest;
 }
 
-// A task's home is the worker that its affinity picks. That has room for one task more than it has threads, so that
-// it never waits for the next. One without room is behind: an idle thread that finds no task at home takes over the
-// most urgent.
+int Scheduler::home_of(const Task& task) const {
+  const auto found = task.pinned ? homes_.end() : homes_.find(*task.affinity);
+  return found != homes_.end() ? found->second : static_cast<int>(*task.affinity % load_.size());
+}
+
+// A task goes to its home, which has room for one task more than it has threads, so that it never waits for the next.
+// One without room is behind, and an idle worker helps. It becomes the home of a region that nobody has begun, which
+// costs nothing. Taking a task from a begun region reads its blocks a second time, so that is only for a job's first
+// tasks. A client that has results waiting anyway needs no help.
 std::optional<Assignment> Scheduler::assign_from(Flow& flow) {
-  std::shared_ptr<Work> most_urgent;
+  std::shared_ptr<Work> movable;
+  bool is_first = true;
   for (auto index = flow.waiting.begin(); index != flow.waiting.end();) {
     const std::shared_ptr<Work>& work = flow.entries.at(*index).work;
+    const Task& task = work->task;
     if (work->worker) {
       index = flow.waiting.erase(index);
       continue;
     }
-    if (!most_urgent && all_are_full(work->task.lane)) break;
-    if (!most_urgent && !work->task.pinned) most_urgent = work;
-    if (!work->task.affinity) break;
-    const auto home = static_cast<int>(*work->task.affinity % load_.size());
-    if (free_threads(home, work->task.lane) >= 0) return hand_over(work, home);
+    if (std::exchange(is_first, false) && all_are_full(task.lane)) break;
+    if (!movable && !task.pinned && (!task.affinity || *index < urgent_tasks || !homes_.contains(*task.affinity))) {
+      movable = work;
+    }
+    if (!task.affinity) break;
+    if (const int home = home_of(task); free_threads(home, task.lane) >= 0) return hand_over(work, home);
     ++index;
   }
-  const std::optional<int> idlest = most_urgent ? idlest_worker(most_urgent->task.lane) : std::nullopt;
-  return idlest ? std::optional(hand_over(most_urgent, *idlest)) : std::nullopt;
+  const auto is_ready = [](const auto& indexed) { return indexed.second.work->result != nullptr; };
+  if (!movable || (movable->task.affinity && std::ranges::any_of(flow.entries, is_ready))) return std::nullopt;
+  const std::optional<int> idlest = idlest_worker(movable->task.lane);
+  return idlest ? std::optional(hand_over(movable, *idlest)) : std::nullopt;
 }
 
 Assignment Scheduler::hand_over(const std::shared_ptr<Work>& work, int worker) {
   work->worker = worker;
+  if (homes_.size() >= most_homes) homes_.clear();
+  if (work->task.affinity && !work->task.pinned) homes_.try_emplace(*work->task.affinity, worker);
   ++load_[worker][static_cast<std::size_t>(work->task.lane)];
   running_.emplace(++last_ticket_, work);
   return {worker, {last_ticket_, work->task.lane, work->task.request}};
@@ -155,12 +177,15 @@ std::vector<FlowId> Scheduler::finish(std::uint64_t ticket, std::string result) 
 
 ResultBytes Scheduler::take(FlowId flow) {
   Flow& state = flows_.at(flow);
+  pending_bytes_ -= std::exchange(state.sending_bytes, 0);
   const auto ready = std::ranges::find_if(state.entries, [&](const auto& indexed) {
     return indexed.second.work->result && !state.entries.contains(indexed.second.after);
   });
   if (ready == state.entries.end()) return nullptr;
   ResultBytes result = ready->second.work->result;
-  state.ahead_bytes -= ready->second.work->task.bytes;
+  state.sending_bytes = ready->second.work->task.bytes;
+  pending_bytes_ += state.sending_bytes;
+  state.ahead_bytes -= state.sending_bytes;
   state.waiting.erase(ready->first);
   state.entries.erase(ready);
   make_tasks(flow, state);
@@ -168,7 +193,9 @@ ResultBytes Scheduler::take(FlowId flow) {
 }
 
 SchedulerStatistics Scheduler::statistics() const {
-  const auto is_long = [](const auto& entry) { return entry.second->task.lane != Lane::prompt; };
+  const auto is_long = [](const auto& entry) {
+    return entry.second->task.lane != Lane::prompt && entry.second.use_count() > 1;
+  };
   return {shared_tasks_, pending_bytes_, pending_bytes_ >= 2 * capacity_.queue_bytes,
           std::ranges::any_of(running_, is_long)};
 }

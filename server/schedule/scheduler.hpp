@@ -33,7 +33,7 @@ struct SchedulerStatistics {
   std::uint64_t shared_tasks = 0;
   std::uint64_t pending_bytes = 0;
   bool is_overfull = false;    ///< The tasks that flows may always have take twice the queue's bytes.
-  bool has_long_task = false;  ///< One outside the prompt lane is running.
+  bool has_long_task = false;  ///< One outside the prompt lane is running, and a flow still wants it.
 };
 
 using FlowId = std::uint64_t;
@@ -61,7 +61,7 @@ class Scheduler {
   /// Gives the flows that may have waited for this.
   std::vector<FlowId> finish(std::uint64_t ticket, std::string result);
 
-  /// The most urgent result that may be delivered, or null.
+  /// The most urgent result that may be delivered, or null. It counts as pending until the next call.
   ResultBytes take(FlowId flow);
 
   /// The results that wait for their clients now will answer no further task.
@@ -95,6 +95,7 @@ class Scheduler {
     std::map<std::int64_t, Entry> entries{};  ///< Made, and not yet delivered.
     std::set<std::int64_t> waiting{};         ///< Those of them that may have no worker yet.
     std::uint64_t ahead_bytes = 0;
+    std::uint64_t sending_bytes = 0;  ///< Of the result taken last.
   };
 
   struct Client {
@@ -106,6 +107,7 @@ class Scheduler {
   std::shared_ptr<Work> work_for(Task task);
   std::optional<Assignment> assign_from(Flow& flow);
   Assignment hand_over(const std::shared_ptr<Work>& work, int worker);
+  int home_of(const Task& task) const;
   int free_threads(int worker, Lane lane) const;
   bool all_are_full(Lane lane) const;
   std::optional<int> idlest_worker(Lane lane) const;
@@ -118,7 +120,8 @@ class Scheduler {
   std::map<FlowId, Flow> flows_;
   std::list<Client> clients_;  ///< Whose turn is next comes first.
   std::map<std::uint64_t, std::shared_ptr<Work>> running_;
-  std::vector<std::array<int, lanes>> load_;  ///< Each worker's unfinished tasks.
+  std::vector<std::array<int, lanes>> load_;      ///< Each worker's unfinished tasks.
+  std::unordered_map<std::uint64_t, int> homes_;  ///< By affinity: the worker that got the first such task.
   FlowId last_flow_ = 0;
   std::uint64_t last_ticket_ = 0;
   std::uint64_t shared_tasks_ = 0;

@@ -80,13 +80,6 @@ work::Result Call::ask(const work::Request& request, Lane lane) {
   return next().value();
 }
 
-void Call::check_queue() {
-  if (!shared_.dispatcher.statistics().is_overfull) return;
-  throw Error(ErrorCode::busy,
-              "the server's queue is full of results that their clients have not taken; try again later, or start it "
-              "with a higher --queue-mib");
-}
-
 Job asking(const work::Request& request, Lane lane) {
   Task task{.request = request.SerializeAsString(), .lane = lane, .fresh = true};
   // One worker keeps the dataset open, with its steps' records and ranges.

@@ -28,7 +28,7 @@ class Call {
   void note_sent(std::uint64_t bytes);
 
   /// Replaces the job. Unlike the others, any thread may call this.
-  void start(Job job) { flow_.start(std::move(job)); }
+  void start(Job job, WhenFull when_full = WhenFull::go_on) { flow_.start(std::move(job), when_full); }
 
   /// Waits for the job's next result, which may be a worker's error. Gives nothing after the last.
   std::optional<work::Result> next_result();
@@ -37,9 +37,6 @@ class Call {
 
   /// Does one task on the datasets as they are now.
   work::Result ask(const work::Request& request, Lane lane = Lane::prompt);
-
-  /// Throws ErrorCode::busy if the server cannot take on more queued work.
-  void check_queue();
 
  private:
   struct Record {

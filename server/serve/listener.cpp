@@ -138,6 +138,7 @@ Listener::Listener(const Endpoint& endpoint, Shared& shared)
     : dispatcher_(shared.dispatcher), running_(std::make_unique<Running>(shared)) {
   info_.host = host_name();
   info_.address.host = endpoint.announced_host(info_.host);
+  info_.root = shared.rank_0.root().path().string();
   info_.token = new_token();
   const std::optional<Identity> identity = identity_for(endpoint);
   if (identity) {

@@ -106,7 +106,6 @@ Job steps_to_probe(const v1::ProbeRequest& message, const work::Outline& outline
 
 void answer(Call& call, const v1::ReadRequest& message, const Respond<v1::ReadResponse>& respond) {
   call.begin("read", message.dataset(), field_and_step(message.field(), message.step()));
-  call.check_queue();
   std::set<Box> held;
   if (message.generation() != 0) {
     for (const v1::Box& place : message.held()) held.insert(wire::from_wire(place));
@@ -114,7 +113,7 @@ void answer(Call& call, const v1::ReadRequest& message, const Respond<v1::ReadRe
   work::Request request = request_for(message.dataset());
   *request.mutable_begin_read() = message;
   request.mutable_begin_read()->clear_held();
-  call.start(pieces_to_read(message, call.ask(request).outline()));
+  call.start(pieces_to_read(message, call.ask(request).outline()), WhenFull::refuse);
 
   ReadReport report;
   v1::ReadResponse response;
@@ -132,11 +131,10 @@ void answer(Call& call, const v1::ReadRequest& message, const Respond<v1::ReadRe
 
 void answer(Call& call, const v1::HistogramRequest& message, const Respond<v1::Histogram>& respond) {
   call.begin("histogram", message.dataset(), field_and_step(message.field(), message.step()));
-  call.check_queue();
   work::Request request = request_for(message.dataset());
   *request.mutable_begin_histogram() = message;
   const work::Result begun = call.ask(request);
-  call.start(pieces_to_count(message, begun.outline()));
+  call.start(pieces_to_count(message, begun.outline()), WhenFull::refuse);
   Histogram histogram = wire::from_wire(begun.outline().histogram());
   while (const auto result = call.next()) histogram.add(wire::from_wire(result->counted()));
   respond(wire::to_wire(histogram));
@@ -144,11 +142,10 @@ void answer(Call& call, const v1::HistogramRequest& message, const Respond<v1::H
 
 void answer(Call& call, const v1::FindRequest& message, const Respond<v1::FindResponse>& respond) {
   call.begin("find", message.dataset(), message.field());
-  call.check_queue();
   const FindRequest find = wire::from_wire(message);
   work::Request request = request_for(message.dataset());
   *request.mutable_begin_find() = message;
-  call.start(steps_to_search(message.dataset(), find, call.ask(request).outline()));
+  call.start(steps_to_search(message.dataset(), find, call.ask(request).outline()), WhenFull::refuse);
 
   FindResult whole;
   while (const auto result = call.next_result()) {
@@ -163,12 +160,11 @@ void answer(Call& call, const v1::FindRequest& message, const Respond<v1::FindRe
 
 void answer(Call& call, const v1::ProbeRequest& message, const Respond<v1::ProbeResponse>& respond) {
   call.begin("probe", message.dataset(), message.field());
-  call.check_queue();
   work::Request request = request_for(message.dataset());
   *request.mutable_begin_probe() = message;
   const work::Result begun = call.ask(request);
   if (begun.has_probed()) return respond_in_parts(begun.probed(), respond);
-  call.start(steps_to_probe(message, begun.outline()));
+  call.start(steps_to_probe(message, begun.outline()), WhenFull::refuse);
 
   v1::ProbeResponse head;
   *head.mutable_field() = begun.outline().field();

@@ -26,6 +26,7 @@ Job bricks_of(const v1::ViewUpdate& update, const work::Plan& plan) {
     std::uint64_t affinity;
     std::int64_t after;
   };
+  const std::uint64_t dataset = std::hash<std::string>{}(update.dataset());
   std::vector<Wanted> wanted;
   std::vector<std::int64_t> task_of;  // For each planned brick: its task or, if it is held, its nearest ancestor's.
   for (const work::Plan::Brick& brick : plan.bricks()) {
@@ -33,7 +34,7 @@ Job bricks_of(const v1::ViewUpdate& update, const work::Plan& plan) {
     const std::int64_t after = brick.parent() < 0 ? -1 : task_of[brick.parent()];
     const bool is_held = held.contains(samples);
     task_of.push_back(is_held ? after : std::ssize(wanted));
-    if (!is_held) wanted.push_back({samples, brick.affinity(), after});
+    if (!is_held) wanted.push_back({samples, brick.affinity() + dataset, after});
   }
 
   work::Request common;
@@ -178,7 +179,8 @@ class ViewSession {
 
   void send_error(const Error& error) {
     call_.start({});
-    if (error.code() == ErrorCode::cancelled) return;
+    // A server that stops ends the whole call, so that the client resumes the view on the next one.
+    if (error.code() == ErrorCode::cancelled || error.code() == ErrorCode::unavailable) return;
     v1::ViewResponse response;
     *response.mutable_error() = wire::to_wire(Error(error.code(), std::string(error.what()).substr(0, 2000)));
     try {

@@ -1,8 +1,9 @@
 // Both ends of the talk between rank 0 and the workers. Only main threads call MPI, as MPI_THREAD_FUNNELED demands.
 //
 // Rank 0 sends tasks, and at last `dismissed`. A worker sends results, perhaps `stop_requested`, and at last answers
-// `dismissed` in kind. Messages between two ranks keep their order, so none is left when MPI ends. Workers wait in
-// their sends and rank 0 never does, so the two cannot block each other.
+// `dismissed` in kind. Messages between two ranks keep their order, so none is left when MPI ends. Nobody waits in a
+// send, so the two cannot block each other. Only parcels of the prompt lane are taken out of turn, or a brick would
+// wait behind every piece of a read that is ready.
 #include <mpi.h>
 
 #include <algorithm>
@@ -18,14 +19,15 @@
 namespace idx::server {
 namespace {
 
-enum class Tag : std::uint8_t { parcel, stop_requested, dismissed };
+enum class Tag : std::uint8_t { prompt_parcel, other_parcel, stop_requested, dismissed };
 
-/// A rank that waits inside MPI burns a core, so ranks poll, and sleep the longer the less happens.
+/// A rank that waits inside MPI burns a core, so ranks poll, and sleep the longer the less happens. Some networks
+/// move a message only while its sender polls.
 class Backoff {
  public:
-  std::chrono::microseconds next(bool was_busy) {
+  std::chrono::microseconds next(bool was_busy, bool is_sending) {
     using namespace std::chrono_literals;
-    pause_ = was_busy ? 0us : std::clamp(pause_ + pause_ / 4, 50us, 2000us);
+    pause_ = was_busy ? 0us : std::clamp(pause_ + pause_ / 4, 50us, is_sending ? 100us : 2000us);
     return pause_;
   }
 
@@ -34,7 +36,7 @@ class Backoff {
 };
 
 struct Message {
-  Tag tag = Tag::parcel;
+  Tag tag = Tag::dismissed;
   Parcel parcel{};
 };
 
@@ -65,26 +67,69 @@ void finish(MPI_Request& request) {
   while (!has_finished(request)) std::this_thread::sleep_for(std::chrono::microseconds(20));
 }
 
-std::optional<Message> try_receive() {
-  int arrived = 0;
-  MPI_Status status;
-  MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &arrived, &status);
-  if (arrived == 0) return std::nullopt;
+Message receive(const MPI_Status& probed) {
   int size = 0;
-  MPI_Get_count(&status, MPI_BYTE, &size);
+  MPI_Get_count(&probed, MPI_BYTE, &size);
   std::string bytes(size, '\0');
   MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Irecv(bytes.data(), size, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, MPI_COMM_WORLD, &request);
+  MPI_Irecv(bytes.data(), size, MPI_BYTE, probed.MPI_SOURCE, probed.MPI_TAG, MPI_COMM_WORLD, &request);
   finish(request);
-  return Message{static_cast<Tag>(status.MPI_TAG), unpack(std::move(bytes))};
+  return {static_cast<Tag>(probed.MPI_TAG), unpack(std::move(bytes))};
 }
 
-void send_to_rank_0(Tag tag, Parcel parcel = {}) {
-  const std::string bytes = pack(std::move(parcel));
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, 0, static_cast<int>(tag), MPI_COMM_WORLD, &request);
-  finish(request);
+std::optional<MPI_Status> probe(int tag) {
+  int arrived = 0;
+  MPI_Status status;
+  MPI_Iprobe(MPI_ANY_SOURCE, tag, MPI_COMM_WORLD, &arrived, &status);
+  return arrived != 0 ? std::optional(status) : std::nullopt;
 }
+
+class Inbox {
+ public:
+  std::optional<Message> try_receive() {
+    const std::optional<MPI_Status> first = probe(MPI_ANY_TAG);
+    if (!first) return std::nullopt;
+    const bool may_overtake = first->MPI_TAG == static_cast<int>(Tag::other_parcel) && overtaken_ < most_overtaking;
+    const std::optional<MPI_Status> prompt = may_overtake ? probe(static_cast<int>(Tag::prompt_parcel)) : std::nullopt;
+    overtaken_ = prompt ? overtaken_ + 1 : 0;
+    return receive(prompt.value_or(*first));
+  }
+
+ private:
+  /// So many bricks have about the bytes of one piece, so pictures cannot starve a read.
+  static constexpr int most_overtaking = 64;
+
+  int overtaken_ = 0;
+};
+
+/// The sends that have started and not finished.
+class Outbox {
+ public:
+  void send(int rank, Tag tag, Parcel parcel = {}) {
+    Send& send = sends_.emplace_back(Send{pack(std::move(parcel))});
+    MPI_Isend(send.bytes.data(), static_cast<int>(send.bytes.size()), MPI_BYTE, rank, static_cast<int>(tag),
+              MPI_COMM_WORLD, &send.request);
+  }
+
+  void send(int rank, Parcel parcel) {
+    const Tag tag = parcel.lane == Lane::prompt ? Tag::prompt_parcel : Tag::other_parcel;
+    send(rank, tag, std::move(parcel));
+  }
+
+  /// Moves them on, and tells whether any is left.
+  bool is_sending() {
+    sends_.remove_if([](Send& send) { return has_finished(send.request); });
+    return !sends_.empty();
+  }
+
+ private:
+  struct Send {
+    std::string bytes;
+    MPI_Request request = MPI_REQUEST_NULL;
+  };
+
+  std::list<Send> sends_;
+};
 
 class CrewOfRanks final : public Crew {
  public:
@@ -99,39 +144,29 @@ class CrewOfRanks final : public Crew {
 
   void dismiss() override {
     while (unsent_.pop({})) continue;
-    for (int rank = 1; rank <= dispatcher_.workers(); ++rank) start_send(rank, Tag::dismissed, {});
-    while (dismissed_ < dispatcher_.workers() || !sends_.empty()) exchange();
+    for (int rank = 1; rank <= dispatcher_.workers(); ++rank) outbox_.send(rank, Tag::dismissed);
+    while (dismissed_ < dispatcher_.workers() || outbox_.is_sending()) exchange();
   }
 
  private:
-  struct Send {
-    std::string bytes;
-    MPI_Request request = MPI_REQUEST_NULL;
-  };
-
   void exchange() {
-    std::optional<Assignment> task = unsent_.pop(backoff_.next(was_busy_));
-    if (task) start_send(task->worker + 1, Tag::parcel, std::move(task->parcel));
-    sends_.remove_if([](Send& send) { return has_finished(send.request); });
-    std::optional<Message> message = try_receive();
+    std::optional<Assignment> task = unsent_.pop(backoff_.next(was_busy_, outbox_.is_sending()));
+    if (task) outbox_.send(task->worker + 1, std::move(task->parcel));
+    std::optional<Message> message = inbox_.try_receive();
     was_busy_ = task || message;
     if (!message) return;
     switch (message->tag) {
-      case Tag::parcel: dispatcher_.finish(std::move(message->parcel)); break;
+      case Tag::prompt_parcel:
+      case Tag::other_parcel: dispatcher_.finish(std::move(message->parcel)); break;
       case Tag::stop_requested: worker_wants_stop_ = true; break;
       case Tag::dismissed: ++dismissed_; break;
     }
   }
 
-  void start_send(int rank, Tag tag, Parcel parcel) {
-    Send& send = sends_.emplace_back(Send{pack(std::move(parcel))});
-    MPI_Isend(send.bytes.data(), static_cast<int>(send.bytes.size()), MPI_BYTE, rank, static_cast<int>(tag),
-              MPI_COMM_WORLD, &send.request);
-  }
-
   Queue<Assignment> unsent_;
   Dispatcher dispatcher_;
-  std::list<Send> sends_;
+  Outbox outbox_;
+  Inbox inbox_;
   Backoff backoff_;
   bool was_busy_ = false;
   bool worker_wants_stop_ = false;
@@ -146,20 +181,23 @@ void serve_rank_0(int threads, Execute execute, const StopRequested& stop_reques
                   const std::function<void()>& interrupt) {
   Queue<Parcel> results;
   Worker worker(threads, std::move(execute), [&](Parcel result) { results.push(std::move(result)); });
+  Outbox outbox;
+  Inbox inbox;
   Backoff backoff;
   bool was_busy = false;
   bool has_asked_to_stop = false;
   while (true) {
-    std::optional<Parcel> result = results.pop(backoff.next(was_busy));
-    std::optional<Message> message = try_receive();
+    std::optional<Parcel> result = results.pop(backoff.next(was_busy, outbox.is_sending()));
+    std::optional<Message> message = inbox.try_receive();
     was_busy = result || message;
     if (message && message->tag == Tag::dismissed) break;
     if (message) worker.submit(std::move(message->parcel));
-    if (result) send_to_rank_0(Tag::parcel, std::move(*result));
-    if (stop_requested() && !std::exchange(has_asked_to_stop, true)) send_to_rank_0(Tag::stop_requested);
+    if (result) outbox.send(0, std::move(*result));
+    if (stop_requested() && !std::exchange(has_asked_to_stop, true)) outbox.send(0, Tag::stop_requested);
   }
   interrupt();
-  send_to_rank_0(Tag::dismissed);
+  outbox.send(0, Tag::dismissed);
+  while (outbox.is_sending()) std::this_thread::sleep_for(backoff.next(false, true));
 }
 
 }  // namespace idx::server

@@ -29,11 +29,14 @@ work::Steps look(Dataset& dataset, std::uint64_t known_digest) {
   return steps;
 }
 
-/// Bricks of one level that lie in one cell of 64 blocks share most of their blocks, and so do the slices through it.
-std::uint64_t affinity_of(const Description& description, const PlannedBrick& brick) {
-  const int level = std::max(0, brick.level - description.bits_per_block - 6);
+/// Names the cell of space in which a brick lies, in its step. Neighbours across a cell's faces need the same blocks,
+/// which two workers then both read. That adds a third to the reads with cells of 1024 blocks, and doubles them with
+/// cells of 64. A small level has 8 cells all the same, so that several caches hold it.
+std::uint64_t affinity_of(const Description& description, std::int64_t step, const PlannedBrick& brick) {
+  const int block_digits = brick.level - description.bits_per_block;
+  const int level = std::max(block_digits - 10, std::clamp(block_digits - 6, 0, 3));
   const Index3 size = description.bits.stride(level);
-  std::uint64_t sum = level;
+  std::uint64_t sum = static_cast<std::uint64_t>(step) % 65'521 + level;
   for (int axis = 0; axis < 3; ++axis) sum = sum * 1'000'003 + brick.samples.first[axis] / size[axis];
   return sum;
 }
@@ -47,7 +50,7 @@ work::Plan make_plan(Dataset& dataset, const View& view, const v1::Encoding& enc
     work::Plan::Brick& entry = *message.add_bricks();
     *entry.mutable_samples() = wire::to_wire(brick.samples);
     entry.set_parent(brick.parent);
-    entry.set_affinity(affinity_of(description, brick));
+    entry.set_affinity(affinity_of(description, view.step, brick));
   }
   return message;
 }

@@ -146,11 +146,13 @@ class MessagesTest : public QObject {
 
   void display_bricks_keep_their_bound_and_shrink() {
     std::mt19937 random(4);
-    const auto wave = [&](double x, std::int64_t) { return std::sin(0.1 * x) + 1e-4 * (random() % 1000) / 1000; };
-    for (const Index3& count : {Index3{33, 33, 33}, {129, 1, 129}, {1, 1, 999}}) {
+    const auto wave = [&](double x, std::int64_t) { return std::sin(0.1 * x) + 1e-6 * (random() % 1000); };
+    for (const Index3& count : {Index3{33, 33, 33}, {129, 1, 129}}) {
       QCOMPARE_LT(shrinkage<float>(count, 1, 0.004, wave), 0.5);
       QCOMPARE_LT(shrinkage<double>(count, 3, 0.004, wave), 0.25);
     }
+    // A single row has blocks of only 4 values, and gains less.
+    QCOMPARE_LT(shrinkage<float>({1, 1, 999}, 1, 0.004, wave), 1);
     const Index3 cube{33, 33, 33};
     QCOMPARE_LT(shrinkage<double>(cube, 1, 1e-13, [&](double x, auto i) { return 1 + 1e-10 * wave(x, i); }), 0.7);
     QCOMPARE_LT(shrinkage<std::int16_t>(cube, 1, 100, [&](double x, auto i) { return 32000 * wave(x, i); }), 1);

@@ -104,7 +104,32 @@ class SchedulerTest : public QObject {
     start_flow(scheduler, "", job_of("t", 10, {.affinity = 1}));
     std::vector<int> workers;
     for (const Assignment& task : assign_all(scheduler)) workers.push_back(task.worker);
-    QCOMPARE(workers, (std::vector{1, 1, 0, 2}));
+    std::ranges::sort(workers);
+    QCOMPARE(workers, (std::vector{0, 1, 1, 2}));
+  }
+
+  void later_tasks_move_only_with_their_whole_region() {
+    Scheduler scheduler({.threads = {1, 1}});
+    const auto region_of = [](std::int64_t i) { return static_cast<std::uint64_t>(i < 300 ? 0 : 2); };
+    const FlowId flow =
+        start_flow(scheduler, "", {400, [&](std::int64_t i) { return Task{std::to_string(i), {}, 1, region_of(i)}; }});
+    while (!scheduler.done(flow)) {
+      for (const Assignment& task : assign_all(scheduler)) {
+        const int index = std::stoi(task.parcel.bytes);
+        if (index >= 100) QCOMPARE(task.worker, index < 300 ? 0 : 1);
+        finish(scheduler, task);
+      }
+      take_all(scheduler, flow);
+    }
+  }
+
+  void nobody_helps_while_the_client_is_behind() {
+    Scheduler scheduler({.threads = {1, 1}});
+    const FlowId flow = start_flow(scheduler, "", job_of("t", 10));
+    for (const Assignment& task : assign_all(scheduler)) finish(scheduler, task);
+    QCOMPARE(assign_all(scheduler).size(), 2U);
+    take_all(scheduler, flow);
+    QCOMPARE(scheduler.assign().value().worker, 1);
   }
 
   void every_result_comes_once_and_after_its_parent() {
@@ -262,11 +287,13 @@ class SchedulerTest : public QObject {
 
   void a_closed_flow_frees_its_workers() {
     Scheduler scheduler({});
-    const FlowId flow = start_flow(scheduler, "gone", job_of("g", 100));
+    const FlowId flow = start_flow(scheduler, "gone", job_of("g", 100, {.lane = Lane::lengthy}));
     const auto running = assign_all(scheduler);
+    QVERIFY(scheduler.statistics().has_long_task);
     scheduler.close(flow);
+    QVERIFY(!scheduler.statistics().has_long_task);
     for (const Assignment& task : running) finish(scheduler, task);
-    start_flow(scheduler, "next", job_of("n", 100));
+    start_flow(scheduler, "next", job_of("n", 100, {.lane = Lane::lengthy}));
     QCOMPARE(assign_all(scheduler).size(), running.size());
   }
 

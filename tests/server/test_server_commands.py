@@ -7,10 +7,11 @@ import signal
 import socket
 import stat
 import subprocess
+import time
 
 import numpy as np
 import pytest
-from server.stock import Client, failure, merged, pb, wait_until
+from server.stock import Client, failure, merged, pb, volume, wait_until
 from support.programs import error_line, run, stop
 from support.server import Server
 
@@ -63,6 +64,21 @@ def test_list_info_and_find_match_the_files(server, root):
 def test_read_is_exact(server, tmp_path):
     server.query("read", "runs/noise.idx", "--field", "f", "--out", tmp_path / "all.raw")
     assert (tmp_path / "all.raw").read_bytes() == VALUES.tobytes()
+
+
+def test_other_writers_datasets_are_served_as_they_are_read(shared_dir, tmp_path):
+    corpus = shared_dir / "corpus"
+    with Server(corpus, tmp_path, ranks=2) as server:
+        names = server.query("list").stdout.splitlines()
+        assert {name.split("/")[0] for name in names} == {path.name for path in corpus.iterdir() if path.is_dir()}
+        for name in names:
+            info = json.loads(run("idx", "info", name, "--json", cwd=corpus).stdout)
+            served = json.loads(server.query("info", name, "--json").stdout)
+            assert (served["box"], served["fields"]) == (info["box"], info["fields"])
+            options = ["--field", info["fields"][-1]["name"], "--step", "last", "--out"]
+            run("idx", "read", name, *options, tmp_path / "local.raw", cwd=corpus)
+            server.query("read", name, *options, tmp_path / "remote.raw")
+            assert (tmp_path / "remote.raw").read_bytes() == (tmp_path / "local.raw").read_bytes(), name
 
 
 def test_view_streams_less_when_zoomed_or_flat(server):
@@ -225,6 +241,21 @@ def test_a_signal_ends_all_ranks_and_removes_the_file(root, tmp_path, ranks, num
         assert ranks or status == 0
 
 
+def test_a_view_that_a_stop_cuts_short_has_no_error_of_its_own(root, tmp_path):
+    """A client takes such an error as final, and would not resume the view."""
+    with Server(root, tmp_path, ranks=2) as server, Client(server) as client:
+        leader, worker = (rank.pid for rank in client.stats().ranks)
+        os.kill(worker, signal.SIGSTOP)
+        try:
+            responses = client.start_view("runs/noise.idx", volume(VALUES.shape))
+            time.sleep(0.2)  # For the view to begin. A correct server passes also if it has not.
+            os.kill(leader, signal.SIGTERM)
+            failure("UNAVAILABLE", "", lambda: [next(responses)])
+        finally:
+            os.kill(worker, signal.SIGCONT)
+        assert server.process.wait(30) == 0
+
+
 def test_a_signal_to_one_worker_ends_all_cleanly(root, tmp_path):
     with Server(root, tmp_path, ranks=3) as server:
         os.kill(children_of(server.process.pid)[-1], signal.SIGTERM)
@@ -258,9 +289,16 @@ def test_tasks_that_srun_did_not_join_are_refused(root, tmp_path):
     assert "--mpi=pmix" in error_line("idx-server", root, "--connection-file", tmp_path / "c.json", env=environment)
 
 
-@pytest.mark.parametrize(("job", "name"), [({}, "server.json"), ({"SLURM_JOB_ID": "42"}, "server-42.json")])
+@pytest.mark.parametrize(
+    ("job", "name"),
+    [
+        ({}, "server.json"),
+        ({"SLURM_JOB_ID": "42"}, "server-42.json"),
+        ({"PBS_JOBID": "7[1].a/b"}, "server-7_1_.a_b.json"),
+    ],
+)
 def test_the_default_connection_file_is_in_the_home_directory(root, tmp_path, job, name):
-    environment = {key: value for key, value in os.environ.items() if key != "SLURM_JOB_ID"} | {"HOME": str(tmp_path)}
+    environment = {key: value for key, value in os.environ.items() if "JOB" not in key} | {"HOME": str(tmp_path)}
     path = tmp_path / ".idx" / name
     process = subprocess.Popen(["idx-server", root], env=environment | job, stderr=subprocess.DEVNULL)
     try:

@@ -82,6 +82,14 @@ def test_list_and_describe(client):
     assert summary.fields[0].value_or_magnitude.range.max == STEPS[1].max()
 
 
+def test_a_link_is_followed_anew_and_a_removed_dataset_is_gone(client, root):
+    for target, size in (("steps.idx", 40), ("noise.idx", 140)):
+        (root / "latest.idx").symlink_to(target)
+        assert merged(client.call("Describe", dataset="latest.idx")).box.hi.x == size
+        (root / "latest.idx").unlink()
+    failure("NOT_FOUND", "latest.idx", lambda: client.call("Describe", dataset="latest.idx"))
+
+
 def test_a_read_is_exact_bounded_and_can_be_resumed(client):
     *chunks, last = client.start_read("noise.idx", NOISE.shape)
     assert_same(pasted(chunks, NOISE), NOISE)

@@ -80,10 +80,10 @@ def test_identical_views_at_one_time_are_done_once(server, client):
             send(None)
         counts = [len(checked_bricks(responses, SMALL)) for _, responses in streams]
     done = client.total("bricks") - sum(rank.bricks for rank in before.ranks)
-    assert counts[0] <= done < sum(counts)
+    assert counts[0] <= done < 2 * counts[0]
 
 
-def test_a_picture_arrives_while_a_large_read_is_under_way(server, client):
+def test_a_reader_that_stalls_holds_little_and_stops_nobody(server, client):
     with Client(server, NARROW) as reader:
         read = reader.start_read("large.idx", LARGE.shape)
         first = next(read)
@@ -92,6 +92,19 @@ def test_a_picture_arrives_while_a_large_read_is_under_way(server, client):
         assert (stats.clients, stats.calls) >= (1, 1)
         assert 0 < stats.pending_bytes < LARGE.nbytes
         assert_same(pasted([first, *read], LARGE), LARGE)
+
+
+def test_a_search_holds_up_neither_pictures_nor_reads_nor_the_end(root, tmp_path):
+    """The search would hold the only thread far longer than the rest of this takes."""
+    slow = "+".join(f"sin({i}.5 * f)" for i in range(60))
+    with Server(root, tmp_path, "--threads", 1) as server, Client(server) as client, Client(server) as searcher:
+        find = searcher.call("Find", dataset="large.idx", field=slow, kind="FIND_KIND_MAX")
+        wait_until(lambda: client.total("read_bytes") > 1 << 17)
+        checked_bricks(client.start_view("small.idx", volume(SMALL.shape)), SMALL)
+        assert_same(pasted(client.start_read("small.idx", SMALL.shape), SMALL), SMALL)
+        server.process.terminate()
+        assert server.process.wait(60) == 0
+        failure("UNAVAILABLE", "", lambda: find)
 
 
 def test_a_client_that_goes_leaves_nothing_behind(server, client):

@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "idx/error.hpp"
+#include "wire/text.hpp"
 
 namespace idx::wire {
 namespace {
@@ -47,6 +48,7 @@ ConnectionInfo parse_connection_file(const std::string& text) {
   }
   ConnectionInfo info{Address::parse(text_at(object, "address")), text_at(object, "token")};
   if (object.contains("host")) info.host = text_at(object, "host");
+  if (object.contains("root") && object["root"].is_string()) info.root = object["root"].get<std::string>();
   if (object.contains("certificate")) {
     if (!object["certificate"].is_string() || object["certificate"] == "") malformed("its \"certificate\" is no text");
     info.certificate = object["certificate"].get<std::string>();
@@ -75,6 +77,7 @@ ConnectionInfo read_connection_file(const std::string& path) {
 void write_connection_file(const std::string& path, const ConnectionInfo& info) {
   nlohmann::json object{{"version", file_version}, {"address", info.address.text()}, {"token", info.token}};
   if (!info.host.empty()) object["host"] = info.host;
+  if (!info.root.empty()) object["root"] = as_utf8(info.root);
   if (!info.certificate.empty()) {
     object["certificate"] = info.certificate;
     object["server_name"] = info.server_name;

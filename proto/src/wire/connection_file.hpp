@@ -15,6 +15,7 @@ struct ConnectionInfo {
   std::string certificate{};
   /// The name to check the certificate against, in place of the address's: a tunnel changes the address.
   std::string server_name{};
+  std::string root{};  ///< The directory that is served. It tells a successor from a server of other data.
 };
 
 /// For a file's text. Errors never quote the token.
