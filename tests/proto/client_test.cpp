@@ -230,7 +230,7 @@ class ClientTest : public QObject {
 
     const Field wide{"f", ScalarType::float64, 24};
     const Formula noise = [](const Index3& at, int c) {
-      return std::sin(at[0] + 37.1 * at[1] + 1409.3 * at[2] + 0.1 * c);
+      return std::sin(c + 24 * (at[0] + 32 * (at[1] + 32 * at[2])));
     };
     write_step(path("wide.idx"), {.size = {32, 32, 32}, .fields = {wide}, .options = {.sync = false}}, 0, noise);
     const auto wide_source = Client(file()).open("wide.idx");

@@ -46,6 +46,7 @@ std::shared_ptr<grpc::Channel> open_channel(const Route& route) {
 
 LinkFailure unreachable(const Route& route, const std::string& detail) {
   if (detail.find("CERTIFICATE_VERIFY_FAILED") != std::string::npos ||
+      detail.find("certificate verify failed") != std::string::npos ||
       detail.find("Hostname Verification") != std::string::npos ||
       detail.find("not in peer certificate") != std::string::npos) {
     return {ErrorCode::unauthenticated, route.server + " does not have the certificate in " + route.file +
