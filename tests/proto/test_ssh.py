@@ -234,6 +234,14 @@ def test_idx_query_asks_on_the_terminal(cluster, server):
     os.close(terminal)
 
 
+def test_no_password_is_tried_without_a_terminal(cluster):
+    login = cluster.login_node(TWO_FACTORS)
+    cluster.environment.pop("SSH_ASKPASS", None)
+    assert "no terminal" in cluster.failure("list")
+    wait_until(lambda: not descendants(login.process.pid))
+    assert login.count("Failed") == 0
+
+
 def test_questions_are_asked_once_for_many_calls_and_servers(cluster, root, tmp_path):
     login = cluster.login_node(TWO_FACTORS)
     login.known_hosts.write_text("")
@@ -256,7 +264,10 @@ def test_questions_are_asked_once_for_many_calls_and_servers(cluster, root, tmp_
         assert not any(secret in text for secret in secrets for text in texts)
     client.expect("lost")
     with Server(root, tmp_path) as second:
-        cluster.announce(second, "server-2.json")
+        cluster.announce(second, "server-2.json", root="/another/run")
+        while "is that of /another/run" not in client.expect("lost"):
+            pass
+        cluster.announce(second, "server-3.json")
         client.expect("connected")
         client.order("list")
         assert client.expect("names") == "run.idx"

@@ -4,9 +4,10 @@
 // greets the server. If any of that fails, the call throws at once, and the state is `failed`. The next call tries
 // again, unless it was a login that failed.
 //
-// Reconnecting. A connection that has worked and is lost is opened again in the background, with pauses that grow to
-// 4 seconds. Each attempt reads the connection file anew, so it may find another server, with another address and
-// token. If no file was named, it tries the one that it had, and then the newest. Meanwhile:
+// Reconnecting. A connection that has worked and is lost is opened again in the background. The pauses grow to 4
+// seconds; after 2 minutes they grow on to 60, except while a call waits. Each attempt reads the connection file anew,
+// so it may find another server, with another address and token. If no file was named, it tries the one that it had,
+// and then the newest, but takes only a server of the same root. Meanwhile:
 // - Calls wait for `call_patience`, and then throw ErrorCode::unavailable. If the connection returns in time, they
 //   go on; a read asks only for what it still lacks.
 // - View streams and watches wait in `next`. A view goes on under the same id, with no second plan, and no brick

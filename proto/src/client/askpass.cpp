@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <cstdlib>
 #include <mutex>
 
 namespace idx::client {
@@ -46,7 +47,10 @@ Askpass::Askpass(const SshFolder& folder)
 }
 
 std::vector<std::string> Askpass::environment() const {
-  return {"SSH_ASKPASS=" + script_, "SSH_ASKPASS_REQUIRE=force"};
+  std::vector<std::string> settings{"SSH_ASKPASS=" + script_, "SSH_ASKPASS_REQUIRE=force"};
+  // Before OpenSSH 8.4, only this makes it use the script.
+  if (std::getenv("DISPLAY") == nullptr) settings.emplace_back("DISPLAY=none");
+  return settings;
 }
 
 std::optional<SshQuestion> Askpass::take_question() {

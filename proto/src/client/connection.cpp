@@ -9,7 +9,8 @@ using namespace std::chrono_literals;
 
 constexpr Clock::duration heartbeat = 2s;
 constexpr Clock::duration first_pause = 125ms;
-constexpr Clock::duration longest_pause = 4s;
+constexpr Clock::duration usual_pause = 4s;
+constexpr Clock::duration longest_pause = 60s;
 
 template <class Work>
 std::optional<Error> unlocked(std::unique_lock<std::mutex>& lock, const Work& work) {
@@ -30,7 +31,10 @@ std::shared_ptr<Link> Connection::link_for_call() {
   Lock lock(mutex_);
   const auto has_failed = [&] { return status_.state == ConnectionState::failed && !attempt_wanted_; };
   if (has_failed() && !login_failed_) want_attempt();
+  ++waiting_calls_;
+  if (!link_) changed_.notify_all();
   await_link(lock, options_.call_patience, has_failed);
+  --waiting_calls_;
   if (closed_) throw Error(ErrorCode::cancelled, "the connection was closed");
   if (link_) return link_;
   throw has_failed() ? Error(failure_) : Error(ErrorCode::unavailable, failure_.what());
@@ -99,12 +103,16 @@ void Connection::close() {
 void Connection::supervise() {
   Router router(options_, closed_);
   Clock::duration pause = first_pause;
+  Clock::time_point lost_at;
   Lock lock(mutex_);
   for (;;) {
     const auto is_called = [&] { return closed_ || attempt_wanted_; };
     if (status_.state == ConnectionState::lost) {
       changed_.wait_for(lock, pause, is_called);
-      pause = std::min(2 * pause, longest_pause);
+      pause = std::min(2 * pause, usual_pause);
+      // Each attempt starts a shell on the login node, and a viewer may stay open for days after its job.
+      const Clock::duration rest = std::min((Clock::now() - lost_at) / 30, longest_pause) - usual_pause;
+      changed_.wait_for(lock, rest, [&] { return is_called() || waiting_calls_ > 0; });
     } else {
       changed_.wait(lock, is_called);
     }
@@ -113,8 +121,9 @@ void Connection::supervise() {
     if (status_.state != ConnectionState::connected) continue;
     const Clock::time_point start = Clock::now();
     keep_watch(lock);
+    lost_at = Clock::now();
     // A link that breaks at once, again and again, must not be made at full speed.
-    if (Clock::now() - start > pause) pause = first_pause;
+    if (lost_at - start > pause) pause = first_pause;
   }
 }
 

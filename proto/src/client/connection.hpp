@@ -57,6 +57,7 @@ class Connection {
   Error failure_{ErrorCode::unavailable, "not connected yet"};  ///< Why there is no link.
   std::shared_ptr<Link> link_;
   std::shared_ptr<Link> greeted_;  ///< The link of the attempt that is under way.
+  int waiting_calls_ = 0;
   bool attempt_wanted_ = false;
   bool login_failed_ = false;
   bool has_worked_ = false;

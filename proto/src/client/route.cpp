@@ -61,7 +61,7 @@ void Router::connect(const Greet& greet) {
     follow(read(options_.connection_file), greet);
     return;
   }
-  // A newer file may be that of another job, with other data, so it is only the second choice.
+  // The server that it had has its data cached.
   try {
     follow(read(last_path_), greet);
   } catch (const LoginFailure&) {
@@ -105,6 +105,11 @@ void Router::follow(const Announcement& announcement, const Greet& greet) {
     throw Error(ErrorCode::unsupported, route.file + " has no certificate, so the token would travel to " +
                                             info.address.text() + " without TLS; give the file that idx-server wrote");
   }
+  // Open sources would give another run's data under the same names.
+  if (options_.connection_file.empty() && !last_root_.empty() && info.root != last_root_) {
+    throw Error(ErrorCode::unavailable, "the server of " + last_root_ + " is gone, and " + route.file + " is that of " +
+                                            info.root + "; start another, or connect anew");
+  }
   if (info.address.is_loopback() && info.host != announcement.reader) route.node = info.host;
   route.server = "the server at " + info.address.text();
   if (login_) {
@@ -118,6 +123,7 @@ void Router::follow(const Announcement& announcement, const Greet& greet) {
     throw;
   }
   last_path_ = announcement.path;
+  last_root_ = info.root;
 }
 
 }  // namespace idx::client

@@ -48,6 +48,7 @@ class Router {
   const ClientOptions& options_;
   const StopFlag& stop_;
   std::string last_path_;  ///< Of the last file that led to a server.
+  std::string last_root_;
   std::optional<SshLogin> login_;
   std::optional<Tunnel> tunnel_;
 };

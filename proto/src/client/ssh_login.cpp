@@ -53,7 +53,13 @@ Command master_command(const SshOptions& options, const std::string& control_soc
                               "RequestTTY=no", "LogLevel=INFO", "ServerAliveInterval=10", "ServerAliveCountMax=6"}) {
     words.insert(words.end(), {"-o", setting});
   }
-  return {.words = configured_ssh(options, words), .on_terminal = !options.ask};
+  return {.words = configured_ssh(options, words)};
+}
+
+/// Whether the user has given ssh a program to ask with.
+bool has_own_askpass() {
+  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
+  return is_set("SSH_ASKPASS") && (is_set("DISPLAY") || is_set("WAYLAND_DISPLAY") || is_set("SSH_ASKPASS_REQUIRE"));
 }
 
 }  // namespace
@@ -92,12 +98,14 @@ void SshLogin::log_in(const SshOptions& options) {
   control_socket_ = folder_.path("control");
   Command master = master_command(options, control_socket_);
   master.errors = messages_.writer.number();
-  std::optional<Askpass> askpass;
-  if (options.ask) master.environment = askpass.emplace(folder_).environment();
-  // Before OpenSSH 8.4, only this makes it use the script.
-  if (options.ask && std::getenv("DISPLAY") == nullptr) master.environment.emplace_back("DISPLAY=none");
   // ssh asks on the terminal, but gives its instructions on standard error.
   const Descriptor terminal(options.ask ? -1 : ::open("/dev/tty", O_WRONLY | O_CLOEXEC));
+  master.on_terminal = terminal.number() >= 0;
+  // With nobody to ask, ssh would try empty passwords. Its first question ends the login instead.
+  std::optional<Askpass> askpass;
+  if (options.ask || !(master.on_terminal || has_own_askpass())) {
+    master.environment = askpass.emplace(folder_).environment();
+  }
   folder_.guard(master_.emplace(master));
 
   std::string messages;  // Since the last question.
@@ -109,7 +117,13 @@ void SshLogin::log_in(const SshOptions& options) {
     messages += news;
     if (ended) return true;
     if (terminal.number() >= 0) terminal.write(news);
-    if (question) {
+    if (question && !options.ask && question->kind != SshQuestion::Kind::notice) {
+      master_.reset();
+      throw LoginFailure("cannot log in to " + destination_ +
+                         ": ssh has a question, and there is no terminal to ask it on; log in first with a "
+                         "ControlMaster, or use a key");
+    }
+    if (question && options.ask) {
       question->text.insert(0, last_lines(std::exchange(messages, "")));
       asked = true;
       options.ask(std::move(*question));
