@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <filesystem>
 #include <numeric>
 
 #include "convert/plot_file.hpp"
-#include "idx/error.hpp"
+#include "idx/dataset.hpp"
 
 namespace idx::cli {
 namespace {
@@ -109,6 +110,22 @@ Target target_for(const Job& job, const std::vector<PlotContents>& outlines, con
   return target;
 }
 
+/// A run that has lost levels goes on in the dataset that has them.
+Target with_existing_levels(Target target) {
+  if (!std::filesystem::exists(target.path)) return target;
+  const std::vector<Index3> existing = Dataset(target.path).describe().refinement_ratios;
+  std::vector<Index3>& ratios = target.setup.refinement_ratios;
+  if (std::ranges::mismatch(ratios, existing).in1 != ratios.end()) return target;
+  for (const Index3& ratio : std::span(existing).subspan(ratios.size())) {
+    for (int axis = 0; axis < 3; ++axis) {
+      target.setup.size[axis] *= ratio[axis];
+      target.setup.geometry.spacing[axis] /= static_cast<double>(ratio[axis]);
+    }
+  }
+  ratios = existing;
+  return target;
+}
+
 bool fits_one_dataset(const Index3& ratio) {
   return std::ranges::all_of(ratio, [](std::int64_t n) { return std::has_single_bit(static_cast<std::uint64_t>(n)); });
 }
@@ -126,7 +143,8 @@ std::vector<Target> plot_targets(const Job& job) {
   const std::vector<Index3> ratios = ratios_of(deepest);
   const auto odd = std::ranges::find_if_not(ratios, fits_one_dataset);
   const auto finest = static_cast<int>(ratios.size());
-  if (odd == ratios.end() && !job.separate_levels) return {target_for(job, outlines, deepest, 0, finest)};
+  if (odd == ratios.end() && !job.separate_levels)
+    return {with_existing_levels(target_for(job, outlines, deepest, 0, finest))};
 
   std::vector<Target> targets;
   for (int level = 0; level <= finest; ++level) {
@@ -138,6 +156,8 @@ std::vector<Target> plot_targets(const Job& job) {
                               " is no power of two, so each level has a dataset of its own, " + targets.front().path +
                               " to " + targets.back().path;
   }
+  // Levels with gaps refuse more options than level 0, and should do so before anything is written.
+  std::ranges::reverse(targets);
   return targets;
 }
 

@@ -50,15 +50,16 @@ def test_a_hierarchy_reads_as_its_finest_cells(dataset, kind, size, ratios, dtyp
     assert described["fields"][0]["level_shares"][-1] == pytest.approx(levels[-1].given().mean())
 
 
-def test_a_run_that_regrids_and_gains_a_level(dataset):
+def test_a_run_that_regrids_and_gains_and_loses_a_level(dataset):
     ratios = [(2, 2, 2), (2, 2, 2)]
     early, late = hierarchy((8, 8, 8), ratios, 2), hierarchy((8, 8, 8), ratios, 3)
     early[2].boxes = []
     first = write_amrex(dataset.parent / "plt0", early[:2], 1.5, big_endian=True)
     convert(f"{first}/", write_amrex(dataset.parent / "plt1", late, 2.5) / "Header", dataset, "--field", NAMES[1])
     assert [field["name"] for field in info(dataset)["fields"]] == [NAMES[1]]
-    assert [step["time"] for step in info(dataset)["steps"]] == [1.5, 2.5]
-    for step, levels in enumerate([early, late]):
+    convert(first, dataset, "--field", NAMES[1], "--step", 2, "--time", 4)
+    assert [step["time"] for step in info(dataset)["steps"]] == [1.5, 2.5, 4]
+    for step, levels in enumerate([early, late, early]):
         expected = composite(levels)[1]
         assert_same(read(dataset, "--step", step, field=NAMES[1]), expected)
         found = run("idx", "find", dataset, "--field", NAMES[1], "--max", "--step", step, "--json")
@@ -146,6 +147,8 @@ def test_what_cannot_be_converted_is_named(dataset):
     assert "choose from 'density', 'x momentum'" in error_line("idx", "convert", plot, dataset, "--field", "rho")
     other = write_chombo(dataset.parent / "other.hdf5", hierarchy((8, 8, 4), [], 5), 0)
     assert "another grid" in error_line("idx", "convert", plot, other, dataset)
+    error_line("idx", "convert", plot, dataset, "--separate-levels", "--set", "quota=1GB")
+    assert not list(dataset.parent.glob("*.idx"))
     with h5py.File(plot, "r+") as file:
         file["level_1/data:offsets=0"][1] += 2
     assert "level 1 does not hold" in error_line("idx", "convert", plot, dataset)
