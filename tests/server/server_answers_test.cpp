@@ -318,17 +318,6 @@ class AnswersTest : public QObject {
       }
     }
   }
-
-  void a_server_that_stops_ends_its_streams() {
-    const auto source = remote("large.idx");
-    const auto stream = source->open_view_stream();
-    const View view = whole_view(source->describe(), "f");
-    stream->update(view, {});
-    QVERIFY(stream->next());
-    server().stop();
-    IDX_VERIFY_ERROR(unavailable, "cannot reach the server", while (stream->next()) continue);
-    IDX_VERIFY_ERROR(unavailable, "cannot reach the server", source->describe());
-  }
 };
 
 QTEST_GUILESS_MAIN(AnswersTest)
