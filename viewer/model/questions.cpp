@@ -114,7 +114,8 @@ Question<Plot> history_at(const Quantity& quantity, const Index3& sample) {
     });
     const bool timed = std::ranges::all_of(plot.readings, [](const Reading& at) { return at.step.time.has_value(); });
     plot.x_name = timed ? "time" : "step";
-    for (const Reading& at : plot.readings) plot.x.push_back(timed ? *at.step.time : static_cast<double>(at.step.number));
+    for (const Reading& at : plot.readings)
+      plot.x.push_back(timed ? *at.step.time : static_cast<double>(at.step.number));
     return plot;
   };
 }
