@@ -152,7 +152,7 @@ void run_crowd(const std::string& program, const std::string& root, std::int64_t
   const Clock::time_point end = Clock::now() + length;
   std::vector<std::future<Tally>> crowd(clients);
   for (unsigned seed = 0; auto& one : crowd) one = std::async(std::launch::async, wander, file, dataset, ++seed, end);
-  double killed = 0;
+  int killed = 0;
   for (; killed < 2 || Clock::now() < end; ++killed) {
     kill_a_client(program, file, dataset);
     std::this_thread::sleep_for(std::chrono::milliseconds(length) / 20);
@@ -170,7 +170,7 @@ void run_crowd(const std::string& program, const std::string& root, std::int64_t
   print("bricks", bricks);
   print("views", {total.views});
   print("final_views", {total.final_views});
-  print("killed", {killed});
+  print("killed", {static_cast<double>(killed)});
   check_memory(observer);
   check_all_released(observer);
 }

@@ -156,7 +156,8 @@ void Proxy::accept_clients() {
 }
 
 bool Proxy::note_delivery(std::int64_t bytes) {
-  if ((delivered_ += bytes) < break_at_) return true;
+  delivered_ += bytes;
+  if (delivered_ < break_at_) return true;
   break_at_ = INT64_MAX;
   return false;
 }

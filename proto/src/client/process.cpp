@@ -120,8 +120,8 @@ Process::Process(const Command& command) : leads_group_(!command.on_terminal) {
 Process::~Process() {
   if (has_ended()) return;
   kill(target(), SIGTERM);
-  const StopFlag never = false;
-  if (wait_for([&] { return has_ended(); }, never, 500ms)) return;
+  for (int tick = 0; tick < 100 && !has_ended(); ++tick) std::this_thread::sleep_for(5ms);
+  if (has_ended()) return;
   kill(target(), SIGKILL);
   while (waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
   }
