@@ -146,8 +146,12 @@ class ViewerModelTest : public QObject {
     for (const int step : {1, 2, 3}) go_to(step, "drag");
     stack.end_gesture();
     for (const int step : {4, 5, 5}) go_to(step, step == 4 ? "drag" : "");
-    for (const int step : {4, 3, 0, 0}) QCOMPARE((state = stack.undo(state)).step, step);
-    QCOMPARE((state = stack.redo(state)).step, 3);
+    for (const int step : {4, 3, 0, 0}) {
+      state = stack.undo(state);
+      QCOMPARE(state.step, step);
+    }
+    state = stack.redo(state);
+    QCOMPARE(state.step, 3);
     go_to(9, "drag");
     QVERIFY(!stack.can_redo());
     QCOMPARE(stack.undo(state).step, 3);
