@@ -56,8 +56,11 @@ Figure::~Figure() = default;
 
 void Figure::begin(const State& state, const Viewport& size, const Pictures& pictures) {
   impl_->page = figure_page(state, size);
-  impl_->scene.show(
-      {.state = state, .pictures = pictures, .page = impl_->page, .theme = theme_for(state, light_theme)});
+  impl_->scene.show({.state = state,
+                     .pictures = pictures,
+                     .page = impl_->page,
+                     .theme = theme_for(state, light_theme),
+                     .repeatable = true});
 }
 
 bool Figure::advance() {

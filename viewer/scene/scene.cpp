@@ -76,7 +76,8 @@ class Scene::Impl {
                   .cards = cards(),
                   .camera = view_of(picture).camera(),
                   .viewport = showing_.page.panes.at(Pane::volume).size(),
-                  .moving = showing_.moving});
+                  .moving = showing_.moving,
+                  .repeatable = showing_.repeatable});
   }
 
   VolumeView& volume() { return volume_; }

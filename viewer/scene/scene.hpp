@@ -23,6 +23,7 @@ struct Showing {
   bool moving = false;            ///< The camera is on its way, so the volume's pane stays a draft.
   bool handles = false;           ///< Whether to draw what is there only for the mouse.
   std::optional<Handle> hover{};  ///< The handle to highlight.
+  bool repeatable = false;        ///< No draft, and bands that ignore the clock, so that every run rounds alike.
 };
 
 /// Draws the panes, their axes and markers, the title and the legend. VTK renders the volume's pane offscreen, in

@@ -13,6 +13,9 @@ namespace {
 constexpr double frame_seconds = 0.07;
 constexpr int coarsest_draft = 10;  ///< Pixels for each ray, on a side.
 constexpr int least_band_rows = 4;
+/// A repeatable band has this many rays, and more where each band has to draw the many points of a surface.
+constexpr double repeatable_rays = 60'000;
+constexpr double rays_per_point = 2;
 
 double seconds_of(const QElapsedTimer& timer) { return 1e-9 * static_cast<double>(timer.nsecsElapsed()); }
 
@@ -60,7 +63,8 @@ void VolumeView::show(Job job) {
   staged_ &= same_content;
   // While bricks keep coming, the bands go on from where they were, and so reach all of the picture in turn.
   wants_draft_ |= !same_subject || job_.moving || image_.height() < job_.viewport.height;
-  if (wants_draft_) next_row_ = 0;
+  if (wants_draft_ || job_.repeatable) next_row_ = 0;
+  wants_draft_ &= !job_.repeatable;
   rows_left_ = job_.viewport.height;
 }
 
@@ -144,18 +148,23 @@ void VolumeView::render_draft(Exposure exposure) {
   wants_draft_ = false;
 }
 
+int VolumeView::band_rows(int rays_per_row) const {
+  const double rays = job_.repeatable
+                          ? repeatable_rays + rays_per_point * static_cast<double>(job_.picture->solid.surface_points())
+                          : std::max(frame_seconds, surface_seconds()) / seconds_per_ray_;
+  return static_cast<int>(std::clamp<double>(rays / rays_per_row, least_band_rows, Stage::longest_tile));
+}
+
 void VolumeView::render_band(Exposure exposure) {
   const auto [width, height] = job_.viewport;
   if (image_.size() != QSize(width, height)) {
-    image_ = image_.scaled(width, height, Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
+    image_ = image_.isNull() ? QImage(width, height, QImage::Format_ARGB32_Premultiplied)
+                             : image_.scaled(width, height, Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
     if (image_.isNull()) throw Error(ErrorCode::unsupported, "the picture does not fit the memory; make it smaller");
   }
   // Without a volume, pixels are cheap, and four for each smooth the edges of surfaces.
   const int fineness = job_.picture->solid.slabs.empty() ? 2 : 1;
-  const double seconds = std::max(frame_seconds, surface_seconds());
-  const double affordable = seconds / (seconds_per_ray_ * width * fineness * fineness);
-  const auto most = static_cast<int>(std::clamp<double>(affordable, least_band_rows, Stage::longest_tile));
-  const int rows = std::min({most, rows_left_, height - next_row_});
+  const int rows = std::min({band_rows(width * fineness * fineness), rows_left_, height - next_row_});
   exposure.viewport = {fineness * width, fineness * height};
   exposure.tile = {0, fineness * next_row_, fineness * width, fineness * rows};
   copy_into(image_, {0, next_row_},

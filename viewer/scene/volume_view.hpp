@@ -20,6 +20,7 @@ class VolumeView {
     Camera camera{};
     Viewport viewport{};
     bool moving = false;
+    bool repeatable = false;
   };
 
   void show(Job job);
@@ -39,6 +40,7 @@ class VolumeView {
   Exposure next_exposure() const;
   double surface_seconds() const;
   void render_draft(Exposure exposure);
+  int band_rows(int rays_per_row) const;
   void render_band(Exposure exposure);
   /// Any part of the picture, in as many tiles as it needs.
   QImage render(Exposure exposure);
