@@ -6,6 +6,7 @@
 #include <cstring>
 #include <filesystem>
 #include <numeric>
+#include <set>
 
 #include "idx/dataset.hpp"
 #include "server/server_process.hpp"
@@ -402,10 +403,19 @@ class ViewerPanelsTest : public QObject {
     setup.options.resolution = {.drop_levels = 4, .regions = {{{{0, 0, 0}, {128, 256, 1}}}}};
     write_step(folder_ / "reduced.idx", setup, 0, [](const Index3&, int) { return 5; });
     user_->open({folder_ / "reduced.idx"});
-    QCOMPARE(user_->colour_at({200, 100, 0}), user_->colour_at({50, 100, 0}));
+    const QRgb plain = user_->colour_at({50, 100, 0});
+    const auto marks_near = [&](double x) {
+      const Area area = user_->document().page().panes.at(Pane::z);
+      const QRect square(user_->place_of({x, 128, 0}) - QPoint(area.x + 30, area.y + 30), QSize(60, 60));
+      std::set<QRgb> marks;
+      count_pixels(user_->picture().copy(square),
+                   [&](QRgb pixel) { return pixel != plain && marks.insert(pixel).second; });
+      return marks;
+    };
+    QVERIFY(marks_near(64).empty() && marks_near(192).empty());
     user_->command("Stored resolution");
     user_->wait_for_final();
-    QVERIFY(user_->colour_at({200, 100, 0}) != user_->colour_at({50, 100, 0}));
+    QVERIFY(marks_near(64) != marks_near(192));
   }
 };
 

@@ -238,9 +238,10 @@ Section* make_volume_section(Document& document) {
   document.watch([=, &document] {
     const Layer& layer = document.state().colours();
     style->set_current(layer.visible ? static_cast<int>(layer.blend) : 2);
-    for (QWidget* row : QWidgetList{editor, options}) section->show_row(row, layer.visible);
+    for (QWidget* row : QWidgetList{editor, options})
+      section->show_row(row, layer.visible && layer.blend == Blend::composite);
     lighting->setChecked(layer.lighting);
-    lighting->setEnabled(layer.blend == Blend::composite);
+
     reset->setEnabled(!layer.opacity.empty());
   });
   return section;

@@ -176,7 +176,7 @@ void MainWindow::show_trouble() {
   } else if (connection && connection->state != ConnectionState::connected) {
     const bool trying = connection->state != ConnectionState::failed;
     text = QString("The server is lost%1. What has been loaded still works.\n%2")
-               .arg(trying ? ", and the viewer is reconnecting" : "", to_qt(connection->text));
+               .arg(trying ? ", and the viewer is reconnecting" : "", as_sentence(to_qt(connection->text)));
   }
   // One that was dismissed stays away.
   if (std::exchange(trouble_text_, text) == text) return;

@@ -75,7 +75,8 @@ class StepTrack : public QAbstractSlider {
   bool event(QEvent* event) override {
     if (event->type() != QEvent::ToolTip || places_.empty()) return QAbstractSlider::event(event);
     const auto* help = static_cast<QHelpEvent*>(event);
-    QToolTip::showText(help->globalPos(), "Step " + to_qt(step_text(description_->steps[step_near(help->x())])), this);
+    const std::vector<StepEntry>& steps = description_->steps;
+    QToolTip::showText(help->globalPos(), "Step " + to_qt(step_text(steps[step_near(help->x())], steps)), this);
     return true;
   }
 
@@ -156,7 +157,8 @@ QWidget* make_timeline(Document& document, const QList<QAction*>& transport, QAc
     track->set_dataset(document.shared_description());
     track->setValue(static_cast<int>(document.step_place()));
     number->set_value(static_cast<double>(step.number), 1);
-    time->setText(step.time ? "t = " + to_qt(rounded_text(*step.time, 6)) : QString());
+    // What the title has in brackets.
+    time->setText(to_qt(step_text(step, document.description().steps)).section('(', 1).remove(')'));
   });
   return timeline;
 }
