@@ -53,8 +53,8 @@ class TimedApplication : public QApplication {
 std::string make_dataset(const std::string& directory, std::int64_t edge) {
   constexpr std::int64_t thickness = 64;
   std::vector<float> slab;
-  std::vector<float> wave;
-  for (std::int64_t i = 0; i < edge; ++i) wave.push_back(std::sin(9.0F * i / edge) + std::sin(0.7F * i) / 8);
+  std::vector<float> wave(edge);
+  for (std::int64_t i = 0; i < edge; ++i) wave[i] = std::sin(9.0F * i / edge) + std::sin(0.7F * i) / 8;
   for (std::int64_t z = 0; z < thickness; ++z) {
     const float depth = std::sin(3.14159F * z / thickness);
     for (const float in_y : wave) {

@@ -138,11 +138,11 @@ class StandingQuestion {
   }
 
   template <class Answer>
-  void ask(Document& document, const Topic& topic, Question<Answer> question, Reply<Answer> reply) {
+  void ask(Document& document, const Topic& topic, Question<Answer> question, const Reply<Answer>& reply) {
     topic_ = topic;
     epoch_ = document.epoch();
     waiting_ = true;
-    const auto ending = [this](auto then) {
+    const auto ending = [this](const auto& then) {
       return [this, then](const auto& result) {
         waiting_ = false;
         if (then) then(result);
