@@ -103,6 +103,7 @@ Json field_record_to_json(const FieldRecord& record, const std::vector<FieldReco
   if (record.tolerance > 0) json["tolerance"] = record.tolerance;
   if (record.error > 0) json["error"] = real_to_json(record.error);
   if (record.partial) json["partial"] = true;
+  if (record.reduced) json["reduced"] = true;
   const FieldRecord& first_alike = *std::ranges::find(all, record.stored, &FieldRecord::stored);
   json["stored"] = &first_alike == &record ? stored_to_json(record.stored) : Json(first_alike.index);
   for (const Totals& totals : record.channels) json["totals"].push_back(totals_to_json(totals));
@@ -115,6 +116,7 @@ Json field_record_to_json(const FieldRecord& record, const std::vector<FieldReco
 FieldRecord field_record_from_json(const Json& json, const StepRecord& step) {
   FieldRecord record{.index = json.at("index").get<int>(), .field = field_from_json(json)};
   record.partial = json.value("partial", false);
+  record.reduced = json.value("reduced", false);
   read_stored(json.at("stored"), step, record);
   for (int i = 0; i < channel_count(record.field); ++i)
     record.channels.push_back(totals_from_json(json.at("totals").at(i)));

@@ -29,6 +29,8 @@ struct FieldRecord {
   std::vector<Coverage> stored;
   /// Whether the patches left gaps. The boxes of `stored` are then disjoint, and exactly what was put.
   bool partial = false;
+  /// Whether a resolution dropped cells of AMR data. A coarser sample is then not always the data.
+  bool reduced = false;
   std::vector<Totals> channels;
   PageLocation pyramid;
   double tolerance = 0;  ///< As in the header, if this step has zfp blocks of the field.

@@ -53,10 +53,19 @@ BrickState state_of(const ReadReport& report) {
   return report.coarser_samples > 0 ? BrickState::coarser : BrickState::complete;
 }
 
-OnMissing missing_rule(const Description& description, OnMissing asked) {
+OnMissing missing_rule(const Description& description, const FieldReader& field, OnMissing asked) {
   if (asked != OnMissing::automatic) return asked;
   if (description.format_version == 0) return OnMissing::fill;
-  return description.refinement_ratios.empty() ? OnMissing::error : OnMissing::coarser;
+  if (description.refinement_ratios.empty()) return OnMissing::error;
+  try {
+    const StepRecord& record = *field.step().record();
+    const auto is_reduced = [&](int input) { return record.field(input) != nullptr && record.field(input)->reduced; };
+    return std::ranges::any_of(field.inputs(), is_reduced) ? OnMissing::error : OnMissing::coarser;
+  } catch (const Error& error) {
+    // The read itself reports a damaged record, or salvages what it can.
+    if (error.code() != ErrorCode::damaged) throw;
+    return OnMissing::error;
+  }
 }
 
 /// An expression has detail wherever one of its inputs has. Nothing is known of other writers' data, nor of ours once
@@ -172,7 +181,7 @@ ReadReport Dataset::read(const ReadRequest& request, std::span<std::byte> destin
 
     FieldReader field(description, *reader, request.field);
     ReadPolicy policy{.field = field.inputs().front(),
-                      .missing = missing_rule(description, request.missing),
+                      .missing = missing_rule(description, field, request.missing),
                       .damaged = request.damaged,
                       .threads = impl_->threads(),
                       .rate = request.rate};

@@ -45,9 +45,11 @@ struct Job {
   std::int64_t put_bytes = 0;              ///< By all ranks.
   bool partial = false;
   std::vector<Demand> demands{};  ///< Empty if every sample of the grid is put and stored.
-  /// These two are known once the patches are shared, and only of a sparse step. Rank 0 alone has the boxes, by field.
+  /// These three are known once the patches are shared, and only of a sparse step. Rank 0 alone has the boxes, by
+  /// field.
   Amounts amounts{};
   std::map<int, std::vector<Coverage>> stored{};
+  std::vector<int> reduced{};  ///< The AMR fields that lose cells to their resolution, in rising order.
 
   bool sparse() const { return !demands.empty(); }
   std::int64_t sample_bytes(const Header& header) const { return sample_bytes_of(fields, header); }

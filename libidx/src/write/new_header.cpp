@@ -38,12 +38,16 @@ constexpr std::int64_t most_table_entries = std::int64_t{1} << 24;
 constexpr std::int64_t least_field_room = 32;
 /// Small grids get smaller blocks and files for the sake of sparse steps, but no more than this many.
 constexpr int most_sparse_block_digits = 12;
-constexpr std::size_t most_sparse_files = 64;
+constexpr double most_sparse_files = 64;
 /// Below this, the tables of scattered blocks would cost more than their padding saves.
 constexpr int least_scattered_bits_per_block = 12;
 /// Files stay partly empty where the patches do not fill the grid. They get room for this many times their share of
 /// the step, and for at most the inverse part of it.
 constexpr double sparse_file_slack = 8;
+/// Small AMR steps go lower all the same, to 2^6 blocks, as each of their levels has partly empty ones.
+constexpr int least_refined_bits_per_block = 9;
+constexpr int least_refined_block_digits = 6;
+constexpr int most_block_digits = 36;
 constexpr std::uint64_t least_blocks_in_quota = 256;
 constexpr double most_table_share = 1.0 / 16;
 
@@ -99,8 +103,15 @@ int sparse_bits_per_block(const Header& header, const Options& options, const Jo
     level = std::min(level, log2_up(samples));
   }
   if (level == finest) return finest;
-  const bool even = header.refinement_ratios.empty() && resolution == Resolution{.drop_levels = resolution.drop_levels};
-  return std::max({level - log2_up(options.partitions), finest - most_sparse_block_digits,
+  level -= log2_up(options.partitions);
+  if (!header.refinement_ratios.empty()) {
+    const int put_digits = log2_up(job.put_bytes / job.sample_bytes(header));
+    const int few_blocks = std::max(put_digits - least_refined_block_digits, least_refined_bits_per_block);
+    return std::max({std::min(few_blocks, std::max(level, least_scattered_bits_per_block)),
+                     put_digits - most_sparse_block_digits, finest - most_block_digits});
+  }
+  const bool even = resolution == Resolution{.drop_levels = resolution.drop_levels};
+  return std::max({level, finest - most_sparse_block_digits,
                    even ? least_partitioned_bits_per_block : least_scattered_bits_per_block});
 }
 
@@ -132,11 +143,14 @@ std::int64_t choose_blocks_per_file(const Header& header, const Options& options
   const double most_files =
       std::min(static_cast<double>(aggregators == job.ranks ? files_per_aggregator * aggregators : aggregators),
                step_bytes / std::max(least_file_bytes, least_file_stripes * static_cast<double>(job.stripe_bytes)));
-  const auto files_with = [&](int slot_digits) {
-    return Blocking(header.bits, header.bits_per_block + slot_digits).blocks_holding(lattice_in(header.box)).size();
+  const auto files_within = [&](int slot_digits, double most) {
+    const Blocking files(header.bits, header.bits_per_block + slot_digits);
+    // Listing the files of a huge grid would take more memory than there is.
+    return static_cast<double>(header.box.volume() >> files.bits_per_block()) <= most &&
+           static_cast<double>(files.blocks_holding(lattice_in(header.box)).size()) <= most;
   };
   int digits = block_digits;
-  while (digits > 0 && static_cast<double>(files_with(digits - 1)) <= most_files) --digits;
+  while (digits > 0 && files_within(digits - 1, most_files)) --digits;
   const auto file_bytes = [&] {
     return std::min(step_bytes, std::ldexp(sample_bytes, header.bits_per_block + digits));
   };
@@ -150,7 +164,7 @@ std::int64_t choose_blocks_per_file(const Header& header, const Options& options
   const double usual_bytes = usual_step_bytes(header, options, job);
   while (usual_bytes < sample_bytes * static_cast<double>(header.box.volume()) && digits > 0 &&
          std::ldexp(entry_bytes * least_field_room, digits) > usual_bytes * most_table_share &&
-         files_with(digits - 1) <= most_sparse_files) {
+         files_within(digits - 1, most_sparse_files)) {
     --digits;
   }
   if (const int cuts = choose_partitioning(header, options, job).digits; cuts > 0) {

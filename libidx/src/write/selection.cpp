@@ -55,7 +55,8 @@ Parts asked_for(const Resolution& resolution, const Template& bits, const Box& b
 }
 
 /// By field.
-std::map<int, Parts> wanted_in(const Gathered& gathered, const Box& box, const Header& header, const Job& job) {
+std::map<int, Parts> wanted_in(const Gathered& gathered, const Box& box, const Header& header,
+                               const std::vector<Demand>& demands, bool partial) {
   const bool refined = !header.refinement_ratios.empty();
   std::map<int, Parts> put;
   std::map<int, Parts> found;
@@ -64,7 +65,7 @@ std::map<int, Parts> wanted_in(const Gathered& gathered, const Box& box, const H
   for (const Finding& finding : gathered.survey.findings) found[finding.field].push_back({finding.box, finding.level});
 
   std::map<int, Parts> wanted;
-  for (const Demand& demand : job.demands) {
+  for (const Demand& demand : demands) {
     const Parts asked = asked_for(demand.resolution, header.bits, box);
     int before = -1;
     for (const int field : demand.fields) {
@@ -75,7 +76,7 @@ std::map<int, Parts> wanted_in(const Gathered& gathered, const Box& box, const H
       before = field;
       Parts all = found[field];
       all.insert(all.end(), asked.begin(), asked.end());
-      const Parts given = refined || job.partial ? simplified(put[field]) : Parts{{box, header.bits.finest_level()}};
+      const Parts given = refined || partial ? simplified(put[field]) : Parts{{box, header.bits.finest_level()}};
       wanted[field] = coarser_of(given, all, header.bits, box);
       if (!refined) continue;
       for (Coverage& part : wanted[field]) part.box = intersect(with_own_samples(part, header), box);
@@ -89,13 +90,43 @@ void add_to_groups(Selection& groups, int field, Parts parts) {
   (same != groups.end() ? *same : groups.emplace_back(FieldGroup{{}, std::move(parts)})).fields.push_back(field);
 }
 
+std::int64_t samples_in(const StoredBlocks& blocks, const Box& box, const Template& bits) {
+  std::int64_t count = 0;
+  blocks.for_each_zone(box, [&](const Zone& zone) { count += lattice_in(zone.box, bits.stride(zone.level)).volume(); });
+  return count;
+}
+
+/// Collective. The fields that lack a block which their patches alone would have given them.
+std::vector<int> reduced_fields(const std::map<std::int64_t, Gathered>& partitions,
+                                const std::map<std::int64_t, std::map<int, Parts>>& wanted, const Header& header,
+                                const Job& job, int digits, Communicator& communicator) {
+  const auto asks_for_all = [](const Demand& demand) { return demand.resolution == Resolution{}; };
+  if (header.refinement_ratios.empty() || std::ranges::all_of(job.demands, asks_for_all)) return {};
+  std::vector<std::int64_t> lacks(header.fields.size());
+  all_or_none(communicator, [&] {
+    for (const auto& [number, gathered] : partitions) {
+      const Box box = partition_box(header, digits, number);
+      const auto count = [&](const Parts& parts) {
+        return samples_in({header.blocking(), box, digits, parts, /*partial=*/false}, box, header.bits);
+      };
+      for (auto& [field, both] : wanted_in(gathered, box, header, {{{}, job.fields}}, /*partial=*/false)) {
+        const Parts& kept = wanted.at(number).at(field);
+        both.insert(both.end(), kept.begin(), kept.end());
+        if (count(both) > count(kept)) lacks[field] = 1;
+      }
+    }
+  });
+  communicator.reduce(lacks, Reduction::maximum);
+  std::vector<int> fields = job.fields;
+  std::erase_if(fields, [&](int field) { return lacks[field] == 0; });
+  return fields;
+}
+
 /// Counts what a group stores. A partition writes its first block whole, so its boxes are raised to that level.
 void settle(FieldGroup& group, const Box& box, const Header& header, int digits, Amounts& amounts) {
   if (group.wanted.empty()) return;
   const StoredBlocks blocks(header.blocking(), box, digits, group.wanted, /*partial=*/false);
-  std::int64_t stored = 0;
-  blocks.for_each_zone(
-      box, [&](const Zone& zone) { stored += lattice_in(zone.box, header.bits.stride(zone.level)).volume(); });
+  const std::int64_t stored = samples_in(blocks, box, header.bits);
   amounts.wanted_samples += count_samples(header.bits, group.wanted) * std::ssize(group.fields);
   amounts.stored_samples += stored * std::ssize(group.fields);
   for (const int field : group.fields)
@@ -122,7 +153,8 @@ std::map<std::int64_t, Selection> select_blocks(const std::map<std::int64_t, Gat
   std::map<std::int64_t, std::map<int, Parts>> wanted;
   const auto box_of = [&](std::int64_t number) { return partition_box(header, partitioning.digits, number); };
   all_or_none(communicator, [&] {
-    for (const auto& [number, gathered] : partitions) wanted[number] = wanted_in(gathered, box_of(number), header, job);
+    for (const auto& [number, gathered] : partitions)
+      wanted[number] = wanted_in(gathered, box_of(number), header, job.demands, job.partial);
   });
   for (const Demand& demand : job.demands) {
     if (demand.resolution.quota == 0) continue;
@@ -134,6 +166,7 @@ std::map<std::int64_t, Selection> select_blocks(const std::map<std::int64_t, Gat
       wanted[number][field] = coarser_of(wanted[number][field], kept, header.bits, box_of(number));
     });
   }
+  job.reduced = reduced_fields(partitions, wanted, header, job, partitioning.digits, communicator);
   std::map<std::int64_t, Selection> selections;
   Amounts amounts;
   all_or_none(communicator, [&] {

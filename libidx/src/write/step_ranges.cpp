@@ -72,6 +72,7 @@ std::vector<FieldRecord> StepRanges::store_top(std::map<int, Top>& tops) {
                        .field = header_.fields[field].field,
                        .stored = job_.sparse() ? job_.stored.at(field) : all,
                        .partial = job_.partial,
+                       .reduced = job_.sparse() && std::ranges::binary_search(job_.reduced, field),
                        .channels = top.totals,
                        .pyramid = append_pages(std::move(top.entries), top_depth(), 0, shape_, file).page});
   }

@@ -181,7 +181,7 @@ class Reading {
         description_(dataset_.describe()),
         bytes_(description_.box.volume() * field_.sample_bytes()),
         states_(drawn.setup.size, SampleState::complete) {
-    const OnMissing missing = drawn.kind >= Kind::refined ? OnMissing::automatic : OnMissing::coarser;
+    const OnMissing missing = drawn.kind == Kind::refined ? OnMissing::automatic : OnMissing::coarser;
     const ReadReport report = dataset_.read({.field = field_.name,
                                              .step = step,
                                              .samples = lattice_in(description_.box),

@@ -20,7 +20,7 @@ using namespace idx::test;
 
 namespace {
 
-const Field scalar{"f"};
+Field scalar() { return {"f"}; }
 
 double ramp(const Index3& at, int /*component*/) { return static_cast<double>(at[0] + 3 * at[1] + 7 * at[2]); }
 
@@ -28,7 +28,7 @@ Box cube(std::int64_t lo, std::int64_t hi) { return {{lo, lo, lo}, {hi, hi, hi}}
 
 WriterSetup setup_of(const Index3& size, Options options, std::vector<Index3> ratios = {}) {
   options.sync = false;
-  return {.size = size, .fields = {scalar}, .options = options, .refinement_ratios = std::move(ratios)};
+  return {.size = size, .fields = {scalar()}, .options = options, .refinement_ratios = std::move(ratios)};
 }
 
 /// A patch's values are the formula's at its cells, plus a million for each refinement level.
@@ -40,9 +40,9 @@ CommitReport write(const std::string& path, const WriterSetup& setup, const std:
   std::vector<Bytes> memory;
   for (const ModelPatch& patch : patches) {
     if (patch.rank != ranks->rank()) continue;
-    memory.push_back(evaluate(scalar, lattice_in(patch.box),
+    memory.push_back(evaluate(scalar(), lattice_in(patch.box),
                               [&](const Index3& at, int) { return formula(at, 0) + 1e6 * patch.refinement; }));
-    step.put_bytes("f", patch.refinement, patch.box, scalar.type, memory.back());
+    step.put_bytes("f", patch.refinement, patch.box, scalar().type, memory.back());
   }
   return step.commit();
 }
@@ -77,7 +77,7 @@ std::map<int, std::int64_t> planned_loads(Options options) {
   Header header;
   header.box = cube(0, 640);
   header.extension.emplace();
-  declare_field(header.fields, scalar, options);
+  declare_field(header.fields, scalar(), options);
   Job job{.ranks = 1000, .fields = {0}, .put_bytes = 4 * header.box.volume()};
   job.demands = demands_of(header, options, {}, job.fields);
   choose_layout(header, options, job, "", "plan");
@@ -166,7 +166,7 @@ class SparseTest : public QObject {
       QVERIFY(bytes_in(path.substr(0, path.size() - 4)) <= quota);
       Bytes found(rough.volume() * 4);
       Dataset(path).read({"f", 0, lattice_in(rough)}, found);
-      QVERIFY(found == evaluate(scalar, lattice_in(rough), field));
+      QVERIFY(found == evaluate(scalar(), lattice_in(rough), field));
     }
   }
 
@@ -253,6 +253,36 @@ class SparseTest : public QObject {
       QVERIFY(storage->count(Operation::Kind::read).bytes < 3 * report.stored_bytes);
       QVERIFY(storage->count(Operation::Kind::open).calls < 500);
       meet();
+    }
+  }
+
+  void small_patches_on_many_levels_stay_small() {
+    for (const int levels : {11, 14}) {
+      const std::string path = fresh_path();
+      const std::int64_t edge = std::int64_t{8} << levels;
+      std::vector<ModelPatch> patches{{0, cube(0, 16)}};
+      while (std::ssize(patches) < levels) {
+        const std::int64_t lo = 2 * patches.back().box.lo[0] + 8;
+        patches.push_back({static_cast<int>(patches.size()), cube(lo, lo + 16)});
+      }
+      const CommitReport report =
+          write(path, setup_of({edge, edge, edge}, {}, std::vector(levels - 1, Index3{2, 2, 2})), patches);
+      // 14 levels need blocks of 2^15 samples, to stay within 2^36 blocks.
+      QVERIFY(report.stored_bytes < (levels == 11 ? 4U : 64U) << 20);
+      const Index3 at = patches.back().box.lo;
+      QCOMPARE(value_at(path, at), static_cast<float>(1e6 * (levels - 1) + ramp(at, 0)));
+    }
+  }
+
+  void amr_that_lost_cells_is_filled_only_on_request() {
+    for (const bool keeps_fine_patch : {false, true}) {
+      const std::string path = fresh_path();
+      const Resolution resolution{.drop_levels = 3, .regions = {{cube(0, keeps_fine_patch ? 32 : 16)}}};
+      write(path, setup_of({64, 64, 64}, {.bits_per_block = 6, .resolution = resolution}, {{2, 2, 2}}),
+            {{0, cube(0, 32)}, {1, cube(0, 32)}});
+      QCOMPARE(Dataset(path).find({.field = "f"}).warnings.empty(), keeps_fine_patch);
+      QCOMPARE(error_of([&] { value_at(path, {63, 63, 63}); }).has_value(), !keeps_fine_patch);
+      QCOMPARE(value_at(path, {63, 63, 63}, OnMissing::coarser), static_cast<float>(ramp({31, 31, 31}, 0)));
     }
   }
 
