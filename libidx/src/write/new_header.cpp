@@ -44,6 +44,7 @@ constexpr int least_scattered_bits_per_block = 12;
 /// Files stay partly empty where the patches do not fill the grid. They get room for this many times their share of
 /// the step, and for at most the inverse part of it.
 constexpr double sparse_file_slack = 8;
+constexpr int least_sparse_slot_digits = 6;
 /// Small AMR steps go lower all the same, to 2^6 blocks, as each of their levels has partly empty ones.
 constexpr int least_refined_bits_per_block = 9;
 constexpr int least_refined_block_digits = 6;
@@ -156,8 +157,10 @@ std::int64_t choose_blocks_per_file(const Header& header, const Options& options
   };
   while (digits > 0 && file_bytes() > most_file_bytes) --digits;
   if (job.partial || !header.refinement_ratios.empty()) {
-    const double most =
-        std::max(least_file_bytes, step_bytes * std::min(1 / sparse_file_slack, sparse_file_slack / most_files));
+    // With small blocks, files of the usual least size would be mostly table.
+    const double least =
+        std::min(least_file_bytes, std::ldexp(sample_bytes, header.bits_per_block + least_sparse_slot_digits));
+    const double most = std::max(least, step_bytes * std::min(1 / sparse_file_slack, sparse_file_slack / most_files));
     while (digits > 0 && std::ldexp(sample_bytes, header.bits_per_block + digits) > most) --digits;
   }
   // The room in a table follows the blocks that its file could have, and should stay small beside those that it has.
