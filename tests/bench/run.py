@@ -109,6 +109,16 @@ def server(programs, directory):
     shutil.rmtree(cubes)
 
 
+def sharing(_, directory):
+    found = times(sys.executable, "-B", Path(__file__).with_name("sharing_bench.py"), directory)
+    yield limit("An idle rank's share of a core", max(found["idle_percent"]), 3, "%")
+    for kind in ("read", "find"):
+        yield row(f"First brick beside a large {kind}, against alone", found[f"beside_{kind}"], found["alone"])
+    yield limit(
+        "Bricks built for 8 equal views, against one", found["eight_views"][0] / found["one_view"][0], None, "x"
+    )
+
+
 def viewer(programs, directory):
     found = times(programs / "viewer_bench", directory)
     yield row("First picture of a slice, 1024^3 against 128^3", found["large"], found["small"], 1.5)
@@ -117,7 +127,7 @@ def viewer(programs, directory):
 
 
 def main():
-    groups = {group.__name__: group for group in (write, scale, less, zfp, server, viewer)}
+    groups = {group.__name__: group for group in (write, scale, less, zfp, server, sharing, viewer)}
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
     parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("directory", type=Path, nargs="?", help="for the files, which take up to 5 GiB")
