@@ -4,6 +4,7 @@ find_package(zfp 1.0 REQUIRED)
 
 add_library(idx SHARED
   src/codec/codec.cpp
+  src/codec/values.cpp
   src/codec/zfp.cpp
   src/core/box.cpp
   src/core/box_index.cpp
@@ -24,6 +25,8 @@ add_library(idx SHARED
   src/format/block_table.cpp
   src/format/blocking.cpp
   src/format/catalogue.cpp
+  src/format/chunks.cpp
+  src/format/coverage.cpp
   src/format/file_names.cpp
   src/format/header.cpp
   src/format/header_extension.cpp
@@ -38,8 +41,10 @@ add_library(idx SHARED
   src/format/partition.cpp
   src/format/range_pages.cpp
   src/format/step_record.cpp
+  src/format/stored_blocks.cpp
   src/read/block_decoder.cpp
   src/read/block_reader.cpp
+  src/read/chunk_reader.cpp
   src/read/dataset.cpp
   src/read/field_reader.cpp
   src/read/find_in_step.cpp
@@ -66,8 +71,14 @@ add_library(idx SHARED
   src/read/verify.cpp
   src/storage/files.cpp
   src/storage/posix_storage.cpp
+  src/write/block_encoder.cpp
   src/write/block_file.cpp
   src/write/block_writer.cpp
+  src/write/chunk_encoder.cpp
+  src/write/chunk_plan.cpp
+  src/write/chunk_supply.cpp
+  src/write/codec_choice.cpp
+  src/write/demands.cpp
   src/write/dry_run.cpp
   src/write/exchange.cpp
   src/write/existing_dataset.cpp
@@ -83,11 +94,15 @@ add_library(idx SHARED
   src/write/placement.cpp
   src/write/plan.cpp
   src/write/publisher.cpp
+  src/write/quota.cpp
   src/write/range_collector.cpp
+  src/write/refinement.cpp
   src/write/restructure.cpp
+  src/write/selection.cpp
   src/write/step_directories.cpp
   src/write/step_files.cpp
   src/write/step_ranges.cpp
+  src/write/survey.cpp
   src/write/tiling.cpp
   src/write/writer.cpp
   src/write/writer_state.cpp)
@@ -105,10 +120,6 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   set_source_files_properties(src/core/checksum_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
   set_source_files_properties(src/core/checksum.cpp PROPERTIES COMPILE_DEFINITIONS IDX_HAS_AVX2_CHECKSUM)
 endif()
-file(GLOB topics CONFIGURE_DEPENDS src/*/*.cmake)
-foreach(topic ${topics})
-  include(${topic})
-endforeach()
 add_subdirectory(src/query)
 add_subdirectory(src/read/parallel)
 add_subdirectory(src/view)

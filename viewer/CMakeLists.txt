@@ -1,35 +1,51 @@
-find_package(Qt6 6.4 REQUIRED COMPONENTS Gui Widgets)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Gui Svg Widgets)
 set(scene_modules CommonCore CommonDataModel FiltersSources RenderingCore RenderingOpenGL2 RenderingVolumeOpenGL2)
 find_package(VTK 9.4 REQUIRED COMPONENTS ${scene_modules} FiltersCore)
 list(TRANSFORM scene_modules PREPEND VTK::)
 
-# The state, the bricks and the textures, with neither Qt nor VTK.
+# The state, the bricks and the textures, without Qt. VTK's filters make the isosurfaces here, off the GUI thread.
 add_library(idx_viewer_model STATIC
   model/brick_cache.cpp
+  model/camera.cpp
   model/check_state.cpp
+  model/colour_map.cpp
   model/director.cpp
   model/disk_cache.cpp
   model/engine.cpp
   model/exports.cpp
+  model/gaps.cpp
+  model/handles.cpp
+  model/isosurface.cpp
+  model/join.cpp
+  model/layout.cpp
   model/mailbox.cpp
+  model/needs.cpp
   model/open.cpp
   model/pace.cpp
+  model/page.cpp
   model/questions.cpp
   model/region.cpp
+  model/resample.cpp
+  model/scale.cpp
   model/scheduler.cpp
   model/server_link.cpp
   model/session.cpp
+  model/sheet.cpp
   model/shot.cpp
+  model/solid.cpp
+  model/space.cpp
   model/state.cpp
   model/state_file.cpp
   model/surveys.cpp
-  model/undo.cpp)
-target_include_directories(idx_viewer_model PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  model/undo.cpp
+  model/values.cpp
+  model/wording.cpp)
+target_include_directories(idx_viewer_model PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} PRIVATE ${PROJECT_SOURCE_DIR}/resources)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 target_link_libraries(idx_viewer_model
   PUBLIC idx::idx idx::client idx_command Threads::Threads
-  PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash)
+  PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash VTK::FiltersCore)
 
 # The drawing: VTK renders volumes and surfaces, and QPainter lays out the page. It has no widgets.
 add_library(idx_viewer_scene STATIC
@@ -47,7 +63,6 @@ target_link_libraries(idx_viewer_scene PUBLIC idx_viewer_model Qt6::Gui PRIVATE 
 vtk_module_autoinit(TARGETS idx_viewer_scene MODULES ${scene_modules})
 
 # The window, with Qt and without VTK.
-find_package(Qt6 6.4 REQUIRED COMPONENTS Svg Widgets)
 add_library(idx_viewer_shell STATIC
   shell/canvas.cpp
   shell/chart.cpp
@@ -81,8 +96,3 @@ add_executable(idx-viewer shell/batch.cpp shell/main.cpp)
 set_source_files_properties(shell/main.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_link_libraries(idx-viewer PRIVATE idx_viewer_shell CLI11::CLI11)
 add_dependencies(programs idx-viewer)
-
-file(GLOB topics CONFIGURE_DEPENDS */*.cmake)
-foreach(topic ${topics})
-  include(${topic})
-endforeach()

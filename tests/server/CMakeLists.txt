@@ -5,8 +5,3 @@ add_dependencies(server_answers_test idx-server)
 idx_add_pytest(server_commands)
 idx_add_pytest(server_protocol)
 idx_add_pytest(server_sharing)
-
-file(GLOB topics CONFIGURE_DEPENDS *.cmake)
-foreach(topic ${topics})
-  include(${topic})
-endforeach()

@@ -50,7 +50,7 @@ struct News {
   std::optional<Error> error{};  ///< Opening, or the last screen, has failed.
   /// Ask the user, and call its `answer`. It is void once the connection's state changes.
   std::optional<SshQuestion> ssh_question{};
-  Activity activity{};           ///< Always as of now.
+  Activity activity{};  ///< Always as of now.
 };
 
 /// One source, worked by threads of its own. No call waits for the source, and neither does the destructor.

@@ -1,6 +1,0 @@
-if(IDX_BUILD_VIEWER)
-  add_executable(viewer_bench viewer_bench.cpp)
-  target_link_libraries(viewer_bench PRIVATE idx_viewer_shell)
-  target_compile_options(viewer_bench PRIVATE -O1)
-  add_dependencies(benchmarks viewer_bench)
-endif()

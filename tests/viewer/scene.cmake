@@ -1,7 +1,0 @@
-add_library(idx_formula_picture STATIC formula_picture.cpp)
-target_link_libraries(idx_formula_picture PUBLIC idx_viewer_model idx_test_support)
-idx_add_test(viewer_join LIBRARIES idx_formula_picture)
-
-find_package(VTK REQUIRED COMPONENTS RenderingOpenGL2 RenderingVolumeOpenGL2)
-idx_add_test(viewer_scene SOURCES plain_volume.cpp LIBRARIES idx_formula_picture idx_viewer_scene ${VTK_LIBRARIES})
-set_tests_properties(viewer_scene PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen)
