@@ -122,7 +122,7 @@ std::string corpus_case(const std::string& path, const Ranks& ranks) {
       }
     }
   });
-  return read_into(reader, step, arrays);
+  return read_into(reader, step, arrays, {.allow_lossy = description.rate > 0});
 }
 
 QString source_file(const QString& path) {
