@@ -30,7 +30,7 @@ template <class T>
 concept List = std::ranges::range<T> && !std::is_same_v<T, std::string>;
 
 template <class T>
-Json to_json(T value) {
+Json to_json(const T& value) {
   if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
     return value;
   } else if constexpr (std::is_enum_v<T>) {
@@ -43,7 +43,10 @@ Json to_json(T value) {
     return list;
   } else {
     Json object = Json::object();
-    Form<T>::members([&](const char* key, const auto& member) { object[key] = json_form::to_json(member); }, value);
+    // One list of members serves reading and writing, so it takes a value that can be changed.
+    T copy = value;
+    Form<T>::members([&](const std::string& key, const auto& member) { object[key] = json_form::to_json(member); },
+                     copy);
     return object;
   }
 }
@@ -69,7 +72,7 @@ void members_from_json(const Json& json, const std::string& place, T& value) {
   expect(json.is_object(), place, "an object");
   const std::string prefix = place.empty() ? "" : place + ".";
   std::vector<std::string> keys;
-  const auto read = [&](const char* key, auto& member) {
+  const auto read = [&](const std::string& key, auto& member) {
     keys.emplace_back(key);
     if (const auto found = json.find(key); found != json.end()) json_form::from_json(*found, prefix + key, member);
   };

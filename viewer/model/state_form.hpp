@@ -157,7 +157,8 @@ struct Cameras {
 template <>
 struct Form<Cameras> {
   static void members(const auto& visit, Cameras& cameras) {
-    for (std::size_t pane = 0; pane < pane_count; ++pane) visit(Form<Pane>::words[pane].data(), cameras.of_pane[pane]);
+    for (std::size_t pane = 0; pane < pane_count; ++pane)
+      visit(std::string(Form<Pane>::words[pane]), cameras.of_pane[pane]);
   }
 };
 

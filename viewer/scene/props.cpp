@@ -41,7 +41,7 @@ template <class Array, class Value>
 vtkSmartPointer<Array> borrowed(const Value* values, std::size_t tuples, int components = 1) {
   const auto array = vtkSmartPointer<Array>::New();
   array->SetNumberOfComponents(components);
-  array->SetArray(const_cast<Value*>(values), static_cast<vtkIdType>(tuples * components), /*save=*/1);
+  array->SetArray(const_cast<Value*>(values), static_cast<vtkIdType>(tuples) * components, /*save=*/1);
   return array;
 }
 

@@ -60,7 +60,7 @@ class Batch {
       state.step = step;
       const Viewports viewports = figure_page(state, size_).viewports();
       const auto pictures =
-          wait_for<Pictures>([&](auto reply) { return session_.ask_pictures(state, viewports, reply); });
+          wait_for<Pictures>([&](auto reply) { return session_.ask_pictures(state, viewports, std::move(reply)); });
       figure.begin(state, size_, pictures);
       figure.write(range ? sequence_path(path, *description_, step) : path);
       warn_about(pictures, range ? "step " + std::to_string(step) + ": " : "");

@@ -50,7 +50,8 @@ ConnectionInfo parse_connection_file(const std::string& text) {
   if (object.contains("host")) info.host = text_at(object, "host");
   if (object.contains("root") && object["root"].is_string()) info.root = object["root"].get<std::string>();
   if (object.contains("certificate")) {
-    if (!object["certificate"].is_string() || object["certificate"] == "") malformed("its \"certificate\" is no text");
+    if (!object["certificate"].is_string() || object["certificate"].get<std::string>().empty())
+      malformed("its \"certificate\" is no text");
     info.certificate = object["certificate"].get<std::string>();
     info.server_name = text_at(object, "server_name");
   }
