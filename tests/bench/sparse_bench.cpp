@@ -6,8 +6,6 @@
 // With "huge", times an AMR step of 16384^3 samples, with 128^3 coarse cells and one fine region of 256^3, and then
 // its verification and a search. "memory" gives how many bytes any rank's peak resident memory grew by in writing.
 
-#include <sys/resource.h>
-
 #include <cmath>
 #include <filesystem>
 #include <map>
@@ -16,6 +14,7 @@
 #include "idx/dataset.hpp"
 #include "idx/mpi.hpp"
 #include "idx/writer.hpp"
+#include "on_ranks.hpp"
 #include "timing.hpp"
 
 namespace {
@@ -92,9 +91,9 @@ class Bench {
                                          step.put("f", 1, fine, fine_values);
                                        });
                                      }}};
-    const std::int64_t memory_before = peak_memory_bytes();
+    const std::int64_t memory_before = idx::bench::peak_memory_bytes();
     idx::bench::race(writing, turns);
-    const auto memory = static_cast<double>(-ranks_->minimum(memory_before - peak_memory_bytes()));
+    const auto memory = static_cast<double>(-ranks_->minimum(memory_before - idx::bench::peak_memory_bytes()));
 
     const auto verify = [&] {
       if (!idx::Dataset(path_).verify(*ranks_).damage.empty()) throw std::runtime_error("the dataset is damaged");
@@ -116,16 +115,6 @@ class Bench {
   }
 
  private:
-  static std::int64_t peak_memory_bytes() {
-    rusage usage{};
-    ::getrusage(RUSAGE_SELF, &usage);
-#ifdef __APPLE__
-    return usage.ru_maxrss;
-#else
-    return usage.ru_maxrss * 1024;
-#endif
-  }
-
   static double timed(const std::function<void()>& work) {
     MPI_Barrier(MPI_COMM_WORLD);
     const double start = MPI_Wtime();
@@ -165,19 +154,13 @@ class Bench {
   idx::Options options_;
 };
 
+void run(const std::vector<std::string>& arguments) {
+  idx::Options options;
+  for (std::size_t i = 3; i < arguments.size(); ++i) options.set(arguments[i]);
+  Bench bench(arguments.at(1), options);
+  bench.finish(arguments.at(2) == "huge" ? bench.huge() : bench.reduced(std::stoll(arguments[2])));
+}
+
 }  // namespace
 
-int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
-  try {
-    const std::vector<std::string> arguments(argv, argv + argc);
-    idx::Options options;
-    for (std::size_t i = 3; i < arguments.size(); ++i) options.set(arguments[i]);
-    Bench bench(arguments.at(1), options);
-    bench.finish(arguments.at(2) == "huge" ? bench.huge() : bench.reduced(std::stoll(arguments[2])));
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "sparse_bench: %s\n", error.what());
-    MPI_Abort(MPI_COMM_WORLD, 1);
-  }
-  MPI_Finalize();
-}
+int main(int argc, char** argv) { return idx::bench::mpi_main("sparse_bench", argc, argv, run); }

@@ -5,7 +5,6 @@
 // gives how many bytes any rank's peak resident memory grew by.
 
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
@@ -16,6 +15,7 @@
 #include "idx/dataset.hpp"
 #include "idx/mpi.hpp"
 #include "idx/writer.hpp"
+#include "on_ranks.hpp"
 #include "timing.hpp"
 
 namespace {
@@ -39,16 +39,6 @@ std::vector<float> make_field(const idx::Box& box) {
     }
   }
   return values;
-}
-
-std::int64_t peak_memory_bytes() {
-  rusage usage{};
-  ::getrusage(RUSAGE_SELF, &usage);
-#ifdef __APPLE__
-  return usage.ru_maxrss;
-#else
-  return usage.ru_maxrss * 1024;
-#endif
 }
 
 void write_raw(const std::string& path, std::span<const std::byte> bytes, bool sync) {
@@ -95,9 +85,9 @@ void run(const std::vector<std::string>& arguments) {
   };
   std::vector<idx::bench::Contestant> contestants{{"raw", [&] { return timed(raw); }},
                                                   {"libidx", [&] { return timed(libidx); }}};
-  const std::int64_t memory_before = peak_memory_bytes();
+  const std::int64_t memory_before = idx::bench::peak_memory_bytes();
   idx::bench::race(contestants, turns);
-  const std::int64_t memory = -ranks->minimum(memory_before - peak_memory_bytes());
+  const std::int64_t memory = -ranks->minimum(memory_before - idx::bench::peak_memory_bytes());
   contestants.push_back({"memory", {}, {static_cast<double>(memory)}});
 
   timed(libidx);
@@ -112,13 +102,4 @@ void run(const std::vector<std::string>& arguments) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
-  try {
-    run({argv, argv + argc});
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "write_bench: %s\n", error.what());
-    MPI_Abort(MPI_COMM_WORLD, 1);
-  }
-  MPI_Finalize();
-}
+int main(int argc, char** argv) { return idx::bench::mpi_main("write_bench", argc, argv, run); }

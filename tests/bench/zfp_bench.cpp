@@ -13,6 +13,7 @@
 #include "idx/dataset.hpp"
 #include "idx/mpi.hpp"
 #include "idx/writer.hpp"
+#include "on_ranks.hpp"
 #include "timing.hpp"
 
 namespace {
@@ -121,13 +122,4 @@ void run(const std::vector<std::string>& arguments) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
-  try {
-    run({argv, argv + argc});
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "zfp_bench: %s\n", error.what());
-    MPI_Abort(MPI_COMM_WORLD, 1);
-  }
-  MPI_Finalize();
-}
+int main(int argc, char** argv) { return idx::bench::mpi_main("zfp_bench", argc, argv, run); }

@@ -6,6 +6,7 @@
 #include "idx/dataset.hpp"
 #include "read/table_store.hpp"
 #include "support/checks.hpp"
+#include "support/cut_up.hpp"
 #include "support/datasets.hpp"
 #include "support/dice.hpp"
 #include "support/faulty_storage.hpp"
@@ -31,19 +32,6 @@ struct Case {
   unsigned seed = 1;
   int steps = 3;
 };
-
-std::vector<Box> cut_up(const Index3& size, int count, Dice& dice) {
-  std::vector<Box> boxes{{{}, size}};
-  for (int cut = 1; cut < count; ++cut) {
-    Box& box = boxes[dice.between(0, std::ssize(boxes) - 1)];
-    const auto axis = dice.between(0, 2);
-    if (box.size()[axis] < 2) continue;
-    Box upper = box;
-    box.hi[axis] = upper.lo[axis] = dice.between(box.lo[axis] + 1, box.hi[axis] - 1);
-    boxes.push_back(upper);
-  }
-  return boxes;
-}
 
 /// The patch as a simulation would hold it, with a value in the ghost cells that the formula never gives.
 Bytes lay_out(const Field& field, const Box& box, const MemoryLayout& layout) {

@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "format/catalogue.hpp"
 #include "idx/source.hpp"
 
 namespace idx {
@@ -12,11 +13,6 @@ namespace {
 
 /// File systems for clusters send no notice of changes made on other nodes, so there is nothing but to look.
 constexpr std::chrono::milliseconds interval{250};
-
-const StepEntry* entry_for(const std::vector<StepEntry>& steps, std::int64_t number) {
-  const auto found = std::ranges::lower_bound(steps, number, {}, &StepEntry::number);
-  return found != steps.end() && found->number == number ? &*found : nullptr;
-}
 
 class PollingWatch final : public Watch {
  public:
@@ -58,7 +54,7 @@ class PollingWatch final : public Watch {
 StepChanges changes_between(const std::vector<StepEntry>& before, const std::vector<StepEntry>& after) {
   StepChanges changes;
   for (const StepEntry& step : after) {
-    const StepEntry* old = entry_for(before, step.number);
+    const StepEntry* old = find_step(before, step.number);
     if (old == nullptr) {
       changes.committed.push_back(step);
     } else if (old->generation != step.generation) {
@@ -66,7 +62,7 @@ StepChanges changes_between(const std::vector<StepEntry>& before, const std::vec
     }
   }
   for (const StepEntry& step : before) {
-    if (entry_for(after, step.number) == nullptr) changes.dropped.push_back(step.number);
+    if (find_step(after, step.number) == nullptr) changes.dropped.push_back(step.number);
   }
   return changes;
 }

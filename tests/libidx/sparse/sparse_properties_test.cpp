@@ -9,6 +9,7 @@
 #include "read/range_pyramid.hpp"
 #include "read/table_store.hpp"
 #include "sparse_model.hpp"
+#include "support/cut_up.hpp"
 #include "support/datasets.hpp"
 #include "support/dice.hpp"
 #include "support/faulty_storage.hpp"
@@ -38,19 +39,6 @@ struct Case {
 
 void expect(bool holds, const std::string& what) {
   if (!holds) throw Error(ErrorCode::internal, what);
-}
-
-std::vector<Box> cut_up(const Index3& size, std::int64_t count, Dice& dice) {
-  std::vector<Box> boxes{{{}, size}};
-  while (--count > 0) {
-    Box& box = boxes[dice.between(0, std::ssize(boxes) - 1)];
-    const auto axis = dice.between(0, 2);
-    if (box.size()[axis] < 2) continue;
-    Box upper = box;
-    box.hi[axis] = upper.lo[axis] = dice.between(box.lo[axis] + 1, box.hi[axis] - 1);
-    boxes.push_back(upper);
-  }
-  return boxes;
 }
 
 /// Fine patches are not nested in coarser ones, and some are a single cell.

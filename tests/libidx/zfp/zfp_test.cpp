@@ -9,6 +9,7 @@
 #include "idx/dataset.hpp"
 #include "idx/parallel_read.hpp"
 #include "support/checks.hpp"
+#include "support/cut_up.hpp"
 #include "support/datasets.hpp"
 #include "support/dice.hpp"
 #include "support/ranks.hpp"
@@ -64,19 +65,6 @@ Case draw(unsigned seed) {
   options.layout = dice.between(0, 3) == 0 ? BlockLayout::hz : BlockLayout::row_major;
   if (dice.coin()) options.bits = dice.bits(setup.size).text();
   return drawn;
-}
-
-std::vector<Box> cut_up(const Index3& size, int count, Dice& dice) {
-  std::vector<Box> boxes{{{}, size}};
-  for (int cut = 1; cut < count; ++cut) {
-    Box& box = boxes[dice.between(0, std::ssize(boxes) - 1)];
-    const auto axis = dice.between(0, 2);
-    if (box.size()[axis] < 2) continue;
-    Box upper = box;
-    box.hi[axis] = upper.lo[axis] = dice.between(box.lo[axis] + 1, box.hi[axis] - 1);
-    boxes.push_back(upper);
-  }
-  return boxes;
 }
 
 /// Each field is cut up in its own way, and the patches have ghost cells.
