@@ -5,6 +5,8 @@ include(CMakeDependentOption)
 option(IDX_WITH_MPI "Build idx::mpi, and the programs that run under mpiexec" ON)
 option(IDX_BUILD_COMMANDS "Build the idx command and the demo simulation" ON)
 option(IDX_WITH_HDF5 "Let the idx command read HDF5 files" ON)
+option(IDX_BUILD_FORTRAN "Build the Fortran module" OFF)
+option(IDX_BUILD_PYTHON "Build the Python package" OFF)
 option(IDX_BUILD_CLIENT "Build the gRPC protocol and its client" ON)
 cmake_dependent_option(IDX_BUILD_SERVER "Build idx-server and idx-query" ON
   "IDX_BUILD_CLIENT;IDX_BUILD_COMMANDS;IDX_WITH_MPI" OFF)
@@ -25,11 +27,15 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 # Designated initializers leave members out on purpose.
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${IDX_WARNINGS_AS_ERRORS}>:-Werror>)
+add_compile_options(-Wall -Wextra "$<$<COMPILE_LANGUAGE:C,CXX>:-Wshadow;-Wno-missing-field-initializers>"
+  $<$<BOOL:${IDX_WARNINGS_AS_ERRORS}>:-Werror>)
 
+if(IDX_BUILD_FORTRAN)
+  enable_language(Fortran)
+endif()
 if(IDX_WITH_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)
-  find_package(MPI REQUIRED COMPONENTS CXX)
+  find_package(MPI REQUIRED COMPONENTS C CXX)
 endif()
 find_package(Threads REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)

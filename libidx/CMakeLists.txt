@@ -71,41 +71,7 @@ add_library(idx SHARED
   src/read/verify.cpp
   src/storage/files.cpp
   src/storage/posix_storage.cpp
-  src/write/block_encoder.cpp
-  src/write/block_file.cpp
-  src/write/block_writer.cpp
-  src/write/chunk_encoder.cpp
-  src/write/chunk_plan.cpp
-  src/write/chunk_supply.cpp
-  src/write/codec_choice.cpp
-  src/write/demands.cpp
-  src/write/dry_run.cpp
-  src/write/exchange.cpp
-  src/write/existing_dataset.cpp
-  src/write/folder_lock.cpp
-  src/write/job.cpp
-  src/write/merge.cpp
-  src/write/merge_steps.cpp
-  src/write/new_header.cpp
-  src/write/options.cpp
-  src/write/patch_lists.cpp
-  src/write/patch_memory.cpp
-  src/write/patches.cpp
-  src/write/placement.cpp
-  src/write/plan.cpp
-  src/write/publisher.cpp
-  src/write/quota.cpp
-  src/write/range_collector.cpp
-  src/write/refinement.cpp
-  src/write/restructure.cpp
-  src/write/selection.cpp
-  src/write/step_directories.cpp
-  src/write/step_files.cpp
-  src/write/step_ranges.cpp
-  src/write/survey.cpp
-  src/write/tiling.cpp
-  src/write/writer.cpp
-  src/write/writer_state.cpp)
+  src/storage/storage.cpp)
 add_library(idx::idx ALIAS idx)
 target_include_directories(idx PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)
 target_compile_features(idx PUBLIC cxx_std_20)
@@ -120,9 +86,11 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   set_source_files_properties(src/core/checksum_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
   set_source_files_properties(src/core/checksum.cpp PROPERTIES COMPILE_DEFINITIONS IDX_HAS_AVX2_CHECKSUM)
 endif()
+add_subdirectory(src/config)
 add_subdirectory(src/query)
 add_subdirectory(src/read/parallel)
 add_subdirectory(src/view)
+add_subdirectory(src/write)
 
 if(IDX_WITH_MPI)
   add_library(idx_mpi SHARED src/mpi/mpi_communicator.cpp)
@@ -131,6 +99,13 @@ if(IDX_WITH_MPI)
   set_target_properties(idx_mpi PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 endif()
 
+add_subdirectory(c)
+if(IDX_BUILD_FORTRAN)
+  add_subdirectory(fortran)
+endif()
+if(IDX_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 if(IDX_BUILD_COMMANDS)
   add_subdirectory(cli)
   add_subdirectory(examples)

@@ -7,6 +7,7 @@ dependencies:
   # Build
   - c-compiler=2.0
   - cxx-compiler=2.0
+  - fortran-compiler=2.0
   - gcc=15.3  # [linux]
   - cmake=4.4
   - ninja=1.13
@@ -20,8 +21,21 @@ dependencies:
   - xxhash=0.8
   - nlohmann_json=3.12
   - muparser=2.3
+  - tomlplusplus=3.3
+  # The idx command
   - cli11=2.7
   - hdf5=1.14
+  - libnetcdf=4.10
+  # The Python package and its extras
+  - python=3.12
+  - numpy=2.5
+  - nanobind=2.12
+  - scikit-build-core=1.1
+  - mpi4py=4.1
+  - dask-core=2026.8
+  - xarray=2026.9
+  - scikit-learn=1.9
+  - matplotlib-base=3.11
   # Protocol and server
   - libgrpc=1.83
   - libprotobuf=7.35
@@ -31,7 +45,6 @@ dependencies:
   # Viewer
   - qt6-main=6.12
   - vtk-base=9.7
-  - fontconfig=2.18
   - libgl-devel=1.7  # [linux]
   - libopengl-devel=1.7  # [linux]
   - mesalib=26.2  # [linux]
@@ -44,12 +57,9 @@ dependencies:
   - liblzma-devel=5.8
   - tbb-devel=2023.1
   # Tests and lint
-  - python=3.12
-  - numpy=2.5
   - pytest=9.1
   - pillow=12.3
   - pypdf=6.14
-  - matplotlib-base=3.11
   - openssh=10.5
   - ruff=0.16
   - mypy=1.20
@@ -64,3 +74,4 @@ dependencies:
       - grpcio-health-checking==1.86.0
       - grpcio-reflection==1.86.0
       - h5py==3.16.0
+      - netCDF4==1.7.6

@@ -46,3 +46,7 @@ target_include_directories(idx_client PUBLIC include)
 target_link_libraries(idx_client PUBLIC idx::idx PRIVATE idx_wire nlohmann_json::nlohmann_json Threads::Threads)
 # It waits for networks and processes. The work on samples is in idx_wire.
 target_compile_options(idx_client PRIVATE -O1)
+
+if(IDX_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()

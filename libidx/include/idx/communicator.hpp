@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,6 +14,9 @@ namespace idx {
 using Bytes = std::vector<std::byte>;
 
 enum class Reduction : std::uint8_t { minimum, maximum, sum };
+
+/// What MPI allows a program with threads.
+enum class ThreadLevel : std::uint8_t { single, funneled, serialized, multiple };
 
 /// The ranks that work together: MPI's (idx/mpi.hpp), or one process. One thread at a time may use it.
 class Communicator {
@@ -44,6 +48,25 @@ class Communicator {
   virtual void start_receive(std::span<std::byte> bytes, int from) = 0;
   virtual void finish_sends() = 0;
   virtual void finish_receives() = 0;
+
+  /// Local. Only the options `async` and `targets` need the calls from here on. By default the level is `single`, and
+  /// the others throw ErrorCode::unsupported.
+  virtual ThreadLevel thread_level() const;
+  /// Collective. The same ranks, with messages of their own. A `patient` one sleeps while it waits, where MPI would
+  /// spin, and so leaves the core to the simulation.
+  virtual std::shared_ptr<Communicator> duplicate(bool patient);
+
+  struct Note {
+    int from = 0;
+    Bytes bytes;
+  };
+  /// Local. Sends a short message, to any rank, without waiting for it. Notes between two ranks stay in order.
+  virtual void send_note(std::span<const std::byte> bytes, int to);
+  /// Local. The next note that has come, if there is one.
+  virtual std::optional<Note> take_note();
+  /// Local. Calls `work` again and again whenever this rank waits for another, until it is replaced by an empty one.
+  /// `work` may send and take notes, and must not throw.
+  virtual void while_waiting(const std::function<void()>& work);
 };
 
 std::shared_ptr<Communicator> single_process();

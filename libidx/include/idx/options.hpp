@@ -38,6 +38,9 @@ enum class Restructure : std::uint8_t { off, rounded, expanded };
 /// Whether a file's aggregators are among the ranks that hold its samples, or spread over all ranks.
 enum class Placement : std::uint8_t { localized, uniform };
 
+/// Whether a file goes to the next target that is free, or to the one that its number picks.
+enum class TargetChoice : std::uint8_t { adaptive, fixed };
+
 /// How a writer works. The defaults need no tuning. All ranks must give the same options.
 struct Options {
   Codec codec = Codec::none;
@@ -66,11 +69,31 @@ struct Options {
   std::map<std::string, FieldCodec> field_codecs{};  ///< By the field's name.
   /// For the steps that give none of their own.
   Resolution resolution{};
+  /// Whether a commit returns once the caller's arrays may be changed, and the rest goes on behind the computation.
+  bool async = false;
+  /// For the copies that asynchronous commits hold on each rank, in bytes. When it is spent, a commit waits.
+  std::uint64_t staging_limit = std::uint64_t{1} << 30;
+  /// How many threads on each rank encode blocks. With 1, and without `async`, the writer starts none.
+  int threads = 1;
+  /// Directories that hold the files of blocks, to which a step's directory then links.
+  std::vector<std::string> targets{};
+  int writers_per_target = 1;
+  TargetChoice target_choice = TargetChoice::adaptive;
+  /// For the files of blocks, where the file system has stripes. 0 leaves the choice to it.
+  int stripe_count = 0;
+  std::uint64_t stripe_size = 0;
+  /// A program that rank 0 starts for each published step, with the dataset and the step as its arguments.
+  std::string after_commit{};
+  /// A file to which rank 0 appends a line of JSON for each published step.
+  std::string log{};
 
   /// Sets an option by the name that `--set KEY=VALUE` uses. Throws, naming the valid keys or values.
   Options& set(std::string_view key, std::string_view value);
   /// The same for the text "KEY=VALUE".
   Options& set(std::string_view assignment);
+
+  /// An option's value, as text that set takes.
+  std::string get(std::string_view key) const;
 
   bool operator==(const Options&) const = default;
 };
@@ -79,6 +102,7 @@ struct OptionHelp {
   std::string_view key;
   std::string_view values;
   std::string_view meaning;
+  bool reread = false;  ///< Whether a change in the configuration file takes effect at a running writer's next step.
 };
 
 /// Every key that Options::set takes.

@@ -9,6 +9,7 @@
 
 #include "idx/communicator.hpp"
 #include "idx/dataset.hpp"
+#include "idx/memory.hpp"
 #include "idx/read.hpp"
 #include "idx/writer.hpp"
 
@@ -80,6 +81,12 @@ class ParallelRead {
                  const MemoryLayout& layout = {});
   void get_sample_bytes(const std::string& field, const Lattice& samples, ScalarType type, std::span<std::byte> bytes,
                         const MemoryLayout& layout = {});
+
+  /// Local. The same for an array with any strides.
+  void get_array(const std::string& field, const Lattice& samples, const StridedArray<std::byte>& array);
+
+  /// Local. Makes perform throw `error` on all ranks, as after a mistake in a get.
+  void fail(const Error& error);
 
   /// Collective, also for ranks that want nothing. Fills every rank's buffers from one generation of the step, and
   /// ends this read. All ranks get the same report, of all their work. After an error, buffers may be partly filled.

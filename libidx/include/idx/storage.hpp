@@ -47,6 +47,12 @@ struct DirectoryEntry {
   FileKind kind = FileKind::absent;  ///< Links are not followed.
 };
 
+/// How a parallel file system spreads a file. 0 leaves the choice to it.
+struct Striping {
+  int count = 0;
+  std::uint64_t bytes = 0;
+};
+
 /// All that libidx asks of a file system. Failures throw idx::Error with the path in the message:
 /// ErrorCode::not_found, ErrorCode::already_exists or ErrorCode::io.
 class Storage {
@@ -65,6 +71,12 @@ class Storage {
   virtual void remove(const std::string& path) = 0;
   /// Makes the directory's entries survive a power cut.
   virtual void sync_directory(const std::string& path) = 0;
+
+  /// Symbolic links, which only the option `targets` needs. By default these throw ErrorCode::unsupported.
+  virtual void make_link(const std::string& path, const std::string& destination);
+  virtual std::string read_link(const std::string& path);
+  /// For the files that will be created in `directory`. False, as by default, where there are no stripes.
+  virtual bool set_striping(const std::string& directory, const Striping& striping);
 };
 
 /// The operating system's files.

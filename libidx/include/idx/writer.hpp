@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -13,8 +14,10 @@
 #include "idx/box.hpp"
 #include "idx/communicator.hpp"
 #include "idx/description.hpp"
+#include "idx/error.hpp"
 #include "idx/field.hpp"
 #include "idx/geometry.hpp"
+#include "idx/memory.hpp"
 #include "idx/options.hpp"
 #include "idx/storage.hpp"
 
@@ -27,6 +30,8 @@ enum class OnExisting : std::uint8_t {
   replace,  ///< Drop it, once the first new step is safely on disk.
 };
 
+struct CommitReport;
+
 struct WriterSetup {
   Index3 size{};  ///< Of the whole grid. For 2D data, z is 1.
   std::vector<Field> fields{};
@@ -37,6 +42,13 @@ struct WriterSetup {
   /// For AMR: how much finer each refinement level is than the one before, in powers of two. The size and the
   /// geometry are those of the finest level.
   std::vector<Index3> refinement_ratios{};
+  /// A TOML file, whose options take precedence over `options`. IDX_CONFIG names one in its place.
+  std::string config{};
+  /// Texts "KEY=VALUE", such as those of a command line. They take precedence over the file.
+  std::vector<std::string> overrides{};
+  /// Rank 0 calls it for each published step, inside one of the writer's collective calls and on that call's thread.
+  /// It must not use the writer. What it throws becomes one of the step's warnings.
+  std::function<void(const std::string& path, const CommitReport& report)> on_commit{};
 };
 
 struct StepSetup {
@@ -51,19 +63,6 @@ struct StepSetup {
   bool partial = false;
 };
 
-/// How a patch lies in the caller's memory.
-struct MemoryLayout {
-  Index3 ghosts_below{};  ///< Layers of samples in front of the patch, which are not written.
-  Index3 ghosts_above{};
-  bool z_fastest = false;            ///< As in the C array a[x][y][z]. Otherwise x runs fastest.
-  bool separate_components = false;  ///< A whole array for each component, one after another.
-};
-
-/// The layout of an array with `layers` ghost cells on each of its six sides.
-inline MemoryLayout with_ghosts(std::int64_t layers) {
-  return {.ghosts_below = {layers, layers, layers}, .ghosts_above = {layers, layers, layers}};
-}
-
 /// Seconds, of the slowest rank in each phase.
 struct CommitTimes {
   double plan = 0;  ///< Checking the patches and planning. Next to nothing while the patches stay the same.
@@ -73,6 +72,9 @@ struct CommitTimes {
   double write = 0;     ///< In the file system, syncs included.
   double merge = 0;
   double publish = 0;  ///< Storing the ranges and the record, and committing.
+  double stage = 0;    ///< Under `async`: waiting for room, and copying the caller's arrays.
+  double blocked = 0;  ///< Inside commit, whatever it was doing.
+  double total = 0;    ///< From the call of commit until the step was published.
 };
 
 /// The same on every rank.
@@ -91,6 +93,11 @@ struct CommitReport {
   double storage_efficiency = 1;
   /// For each field with a lossy codec, the most by which a value changed.
   std::map<std::string, double> largest_errors{};
+  std::int64_t step = 0;
+  /// False while an asynchronous commit goes on. Only `step` and `warnings` are then known; Writer::wait has the rest.
+  bool published = false;
+  /// What went wrong without harm to the step: the log, or a program that could not be told.
+  std::vector<std::string> warnings{};
 };
 
 class Step;
@@ -103,7 +110,7 @@ class Writer {
   /// appears with its first step. Throws ErrorCode::busy while another writer has it.
   Writer(const std::string& path, const WriterSetup& setup,
          std::shared_ptr<Communicator> communicator = single_process());
-  /// Does not finish an uncommitted step.
+  /// Does not finish an uncommitted step. Under `async`, call close first: this cannot report an error.
   ~Writer();
   Writer(Writer&&) noexcept;
   Writer& operator=(Writer&&) noexcept;
@@ -114,12 +121,22 @@ class Writer {
   /// Local. The committed steps, in rising order.
   const std::vector<StepEntry>& steps() const;
 
+  /// Local. The options in force, with those of the configuration file and the overrides.
+  const Options& options() const;
+
   /// Collective. Step numbers run from 0 to 2^31 - 1. The step must not outlive the writer.
   Step begin_step(std::int64_t number, StepSetup setup = {});
 
   /// Collective. Removes those of the steps first, first + stride, ... up to and including `last` that exist, and
   /// returns their numbers.
   std::vector<std::int64_t> remove_steps(std::int64_t first, std::int64_t last, std::int64_t stride = 1);
+
+  /// Collective. Returns once every committed step is published, or throws the error of one that will not be. Gives
+  /// the reports of the asynchronous commits that have ended since the last wait.
+  std::vector<CommitReport> wait();
+
+  /// Collective. Waits, and lets go of the dataset, also if it throws. A second close does nothing.
+  std::vector<CommitReport> close();
 
  private:
   friend class Step;
@@ -175,9 +192,24 @@ class Step {
   void put_bytes(const std::string& field, int refinement, const Box& box, ScalarType type,
                  std::span<const std::byte> bytes, const MemoryLayout& layout = {});
 
+  /// Local. The same for an array with any strides, on the finest level unless `refinement` names another.
+  void put_array(const std::string& field, const Box& box, const StridedArray<const std::byte>& array,
+                 std::optional<int> refinement = {});
+
+  /// Fills `bytes` with `samples`, densely, with x fastest and the components interleaved.
+  using Supplier = std::function<void(const Lattice& samples, std::span<std::byte> bytes)>;
+
+  /// Local. For samples that are not in memory: commit asks `supplier` for them, a few MiB at a time, in no set order
+  /// and level by level. What it throws, commit throws on all ranks.
+  void put_from(const std::string& field, const Box& box, Supplier supplier);
+
+  /// Local. Makes commit throw `error` on all ranks, as after a mistake in a put.
+  void fail(const Error& error);
+
   /// Collective. Writes and publishes the step. Each field that any rank put must cover the grid exactly once. For
   /// AMR, that holds of level 0, and the patches of any other level must not overlap.
   /// Whatever fails, also a node or the power, the step is whole or absent afterwards.
+  /// Under `async` it returns once the arrays may be changed, and may throw the error of an earlier step.
   CommitReport commit();
 
  private:

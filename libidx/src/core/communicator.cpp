@@ -32,7 +32,17 @@ class SingleProcess final : public Communicator {
   }
 };
 
+[[noreturn]] void refuse_call() {
+  throw Error(ErrorCode::unsupported, "this communicator lacks the calls that the options async and targets need");
+}
+
 }  // namespace
+
+ThreadLevel Communicator::thread_level() const { return ThreadLevel::single; }
+std::shared_ptr<Communicator> Communicator::duplicate(bool /*patient*/) { refuse_call(); }
+void Communicator::send_note(std::span<const std::byte> /*bytes*/, int /*to*/) { refuse_call(); }
+std::optional<Communicator::Note> Communicator::take_note() { refuse_call(); }
+void Communicator::while_waiting(const std::function<void()>& /*work*/) { refuse_call(); }
 
 std::shared_ptr<Communicator> single_process() { return std::make_shared<SingleProcess>(); }
 
