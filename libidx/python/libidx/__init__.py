@@ -1,0 +1,1 @@
+"""Read and write IDX datasets as numpy arrays."""
