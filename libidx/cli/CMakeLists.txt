@@ -1,3 +1,5 @@
+add_subdirectory(formats)
+
 # What the programs share. It has no MPI, so that the viewer needs none.
 add_library(idx_command STATIC
   command/arguments.cpp
