@@ -83,6 +83,13 @@ IDX_VECTORIZED void copy_any(const ConstSamples& from, const Samples& to, const 
 }  // namespace
 
 void copy_samples(const ConstSamples& from, const Samples& to, const Index3& count, std::size_t sample_bytes) {
+  if (Box{{}, count}.empty()) return;
+  // One large memcpy can bypass the cache.
+  const Index3 gapless = dense(to.data, count, sample_bytes).step;
+  if (from.step == gapless && to.step == gapless) {
+    std::memcpy(to.data, from.data, gapless[2] * count[2]);
+    return;
+  }
   copy_any(from, to, count, static_cast<std::int64_t>(sample_bytes));
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/arithmetic.hpp"
-#include "core/laid_out.hpp"
 
 namespace idx {
 namespace {
@@ -55,14 +54,19 @@ std::vector<Series> series_along(int axis, const Lattice& cells, const Lattice& 
 
 }  // namespace
 
-PatchMemory::PatchMemory(const Field& field, const Box& box, std::span<const std::byte> bytes,
-                         const MemoryLayout& layout, const Index3& cell_size)
-    : samples_{box.lo, cell_size, box.size()}, sample_bytes_(field.sample_bytes()) {
+PatchMemory::PatchMemory(const Field& field, const Box& box, const LaidOut<const std::byte>& array,
+                         const Index3& cell_size)
+    : samples_{box.lo, cell_size, box.size()},
+      memory_(array.memory),
+      sample_bytes_(field.sample_bytes()),
+      run_bytes_(array.run_bytes),
+      run_step_(array.run_step) {
   for (int axis = 0; axis < 3; ++axis) samples_.first[axis] *= cell_size[axis];
-  const auto array = lay_out(field, box.size(), bytes, layout);
-  memory_ = array.memory;
-  run_bytes_ = array.run_bytes;
-  run_step_ = array.run_step;
+}
+
+PatchMemory::PatchMemory(const Field& field, const Box& box, Step::Supplier supplier)
+    : PatchMemory(field, lattice_in(box), nullptr) {
+  supply_ = std::make_shared<Supply>(Supply{std::move(supplier)});
 }
 
 PatchMemory::PatchMemory(std::size_t sample_bytes, const Lattice& samples, const std::byte* bytes)
@@ -75,6 +79,20 @@ ConstSamples PatchMemory::run(int index, const Lattice& part) const {
   ConstSamples selected = memory_.select(samples_, part);
   selected.data += index * run_step_;
   return selected;
+}
+
+void PatchMemory::pack_supplied(const Lattice& part, std::byte* out) const {
+  const std::span bytes(out, part.volume() * sample_bytes_);
+  try {
+    if (!supply_->failure && !bytes.empty()) supply_->supplier(part, bytes);
+  } catch (...) {
+    supply_->failure = std::current_exception();
+  }
+  if (supply_->failure) std::ranges::fill(bytes, std::byte{});
+}
+
+void PatchMemory::check_supply() const {
+  if (supply_ && supply_->failure) std::rethrow_exception(supply_->failure);
 }
 
 bool PatchMemory::repeats(const Lattice& part) const {
@@ -102,7 +120,9 @@ void PatchMemory::pack_repeating(const Lattice& part, std::byte* out) const {
 }
 
 std::size_t PatchMemory::pack(const Lattice& part, std::byte* out) const {
-  if (repeats(part)) {
+  if (supply_) {
+    pack_supplied(part, out);
+  } else if (repeats(part)) {
     pack_repeating(part, out);
   } else {
     for (int i = 0; i < runs(); ++i)
@@ -112,6 +132,11 @@ std::size_t PatchMemory::pack(const Lattice& part, std::byte* out) const {
 }
 
 void PatchMemory::deposit(const Lattice& part, const Tile& tile, std::byte* blocks) const {
+  if (supply_) {
+    Bytes values(part.volume() * sample_bytes_);
+    pack_supplied(part, values.data());
+    return PatchMemory(sample_bytes_, part, values.data()).deposit(part, tile, blocks);
+  }
   if (repeats(part)) {
     Lattice plane{part.first, part.stride, {part.count[0], part.count[1], 1}};
     Bytes values(plane.volume() * sample_bytes_);

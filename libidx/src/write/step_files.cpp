@@ -46,6 +46,7 @@ void write_step_files(const Header& header, const Options& options, const Job& j
   };
   exchange.run([&](const Piece& piece) { return supply ? supply->next() : puts[piece.source]; }, write_round, seconds);
   all_or_none(communicator, [&] {
+    for (const PatchMemory& put : puts) put.check_supply();
     if (failure) std::rethrow_exception(failure);
     if (supply) supply->finish();
     blocks.finish();

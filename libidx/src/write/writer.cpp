@@ -7,14 +7,24 @@
 namespace idx {
 namespace {
 
-void add_patch(PendingStep& step, const Header& header, Patch patch, const std::string& name, int refinement,
-               ScalarType type, std::span<const std::byte> bytes, const MemoryLayout& layout) {
+/// What the ways to put have in common.
+struct Put {
+  std::string field;
+  Box box;
+  std::optional<int> refinement;
+  std::optional<ScalarType> type;
+  std::function<PatchMemory(const Field& field, const Index3& cell_size)> memory;
+};
+
+void add_patch(PendingStep& step, const Header& header, int rank, const Put& put) {
   const auto refuse = [](const std::string& reason) { throw Error(ErrorCode::invalid_argument, reason); };
-  patch.field = header.field_index(name);
+  const int refinement = put.refinement.value_or(finest_refinement(header));
+  Patch patch{.box = put.box, .rank = rank, .source = static_cast<int>(step.patches.size())};
+  patch.field = header.field_index(put.field);
   if (patch.field < 0) refuse("that field was not declared; list it in the setup, or call add_field");
   const Field& field = header.fields[patch.field].field;
-  if (type != field.type) {
-    refuse("its values are " + std::string(to_string(type)) + ", but the field is " +
+  if (put.type && put.type != field.type) {
+    refuse("its values are " + std::string(to_string(*put.type)) + ", but the field is " +
            std::string(to_string(field.type)));
   }
   if (refinement < 0 || refinement > finest_refinement(header)) {
@@ -28,11 +38,23 @@ void add_patch(PendingStep& step, const Header& header, Patch patch, const std::
   const Index3 size = cell_size(header, refinement);
   const Box grid = cells_covering(header.box, size);
   if (!grid.contains(patch.box)) refuse("it reaches outside the grid, " + to_string(grid));
-  step.memory.emplace_back(field, patch.box, bytes, layout, size);
+  step.memory.push_back(put.memory(field, size));
   step.put_bytes += patch.box.volume() * static_cast<std::int64_t>(field.sample_bytes());
   patch.box = intersect(samples_under(patch.box, size), header.box);
   patch.refinement = static_cast<std::int16_t>(refinement);
   step.patches.push_back(patch);
+}
+
+void add_patch_or_mistake(PendingStep& step, const Header& header, int rank, const Put& put) {
+  if (step.mistake) return;
+  try {
+    add_patch(step, header, rank, put);
+  } catch (...) {
+    const std::string level = " on level " + std::to_string(put.refinement.value_or(finest_refinement(header)));
+    step.mistake =
+        current_error().in("field " + in_quotes(put.field) + ", patch " + to_string(put.box) +
+                           (header.refinement_ratios.empty() ? "" : level) + " of rank " + std::to_string(rank));
+  }
 }
 
 template <class Impl>
@@ -53,6 +75,8 @@ void Writer::add_field(const Field& field) { open_or_throw(impl_).add_field(fiel
 
 const std::vector<StepEntry>& Writer::steps() const { return open_or_throw(impl_).steps(); }
 
+const Options& Writer::options() const { return open_or_throw(impl_).options(); }
+
 Step Writer::begin_step(std::int64_t number, StepSetup setup) {
   open_or_throw(impl_).check_step(number, setup);
   return Step(std::make_unique<Step::Impl>(Step::Impl{impl_.get(), {.number = number, .setup = std::move(setup)}}));
@@ -60,6 +84,16 @@ Step Writer::begin_step(std::int64_t number, StepSetup setup) {
 
 std::vector<std::int64_t> Writer::remove_steps(std::int64_t first, std::int64_t last, std::int64_t stride) {
   return open_or_throw(impl_).remove_steps(first, last, stride);
+}
+
+std::vector<CommitReport> Writer::wait() {
+  open_or_throw(impl_);
+  return {};
+}
+
+std::vector<CommitReport> Writer::close() {
+  impl_.reset();
+  return {};
 }
 
 Step::Step(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
@@ -75,17 +109,33 @@ void Step::put_bytes(const std::string& field, const Box& box, ScalarType type, 
 void Step::put_bytes(const std::string& field, int refinement, const Box& box, ScalarType type,
                      std::span<const std::byte> bytes, const MemoryLayout& layout) {
   auto& [writer, step] = open_or_throw(impl_);
-  if (step.mistake) return;
-  try {
-    add_patch(step, writer->header(),
-              {.box = box, .rank = writer->rank(), .source = static_cast<int>(step.patches.size())}, field, refinement,
-              type, bytes, layout);
-  } catch (...) {
-    const bool refined = !writer->header().refinement_ratios.empty();
-    step.mistake = current_error().in("field " + in_quotes(field) + ", patch " + to_string(box) +
-                                      (refined ? " on level " + std::to_string(refinement) : "") + " of rank " +
-                                      std::to_string(writer->rank()));
-  }
+  const auto memory = [&](const Field& declared, const Index3& cell_size) {
+    return PatchMemory(declared, box, lay_out(declared, box.size(), bytes, layout), cell_size);
+  };
+  add_patch_or_mistake(step, writer->header(), writer->rank(), {field, box, refinement, type, memory});
+}
+
+void Step::put_array(const std::string& field, const Box& box, const StridedArray<const std::byte>& array,
+                     std::optional<int> refinement) {
+  auto& [writer, step] = open_or_throw(impl_);
+  const auto memory = [&](const Field& declared, const Index3& cell_size) {
+    return PatchMemory(declared, box, lay_out(declared, box.size(), array), cell_size);
+  };
+  add_patch_or_mistake(step, writer->header(), writer->rank(), {field, box, refinement, array.type, memory});
+}
+
+void Step::put_from(const std::string& field, const Box& box, Supplier supplier) {
+  auto& [writer, step] = open_or_throw(impl_);
+  const auto memory = [&](const Field& declared, const Index3& /*cell_size*/) {
+    if (!supplier) throw Error(ErrorCode::invalid_argument, "its supplier is empty");
+    return PatchMemory(declared, box, std::move(supplier));
+  };
+  add_patch_or_mistake(step, writer->header(), writer->rank(), {field, box, {}, {}, memory});
+}
+
+void Step::fail(const Error& error) {
+  std::optional<Error>& mistake = open_or_throw(impl_).step.mistake;
+  if (!mistake) mistake = error;
 }
 
 void Step::keep(std::shared_ptr<const void> memory) { impl_->step.owned.push_back(std::move(memory)); }

@@ -309,6 +309,8 @@ CommitReport Writer::Impl::commit(const PendingStep& step) {
   });
   change_steps([&] { write_and_publish(step, report); });
   complete(report);
+  report.step = step.number;
+  report.published = true;
   return report;
 }
 

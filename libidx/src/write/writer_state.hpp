@@ -38,6 +38,7 @@ class Writer::Impl {
 
   const Header& header() const { return header_; }
   const std::vector<StepEntry>& steps() const { return steps_; }
+  const Options& options() const { return options_; }
   int rank() const { return communicator_->rank(); }
 
   void add_field(const Field& field);

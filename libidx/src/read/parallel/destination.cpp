@@ -2,11 +2,12 @@
 
 namespace idx::reading {
 
-Destination::Destination(const Field& field, const Lattice& samples, std::span<std::byte> bytes,
-                         const MemoryLayout& layout)
-    : samples_(samples), sample_bytes_(field.sample_bytes()), array_(lay_out(field, samples.count, bytes, layout)) {
-  const bool has_ghosts = bytes.size() != samples.volume() * sample_bytes_;
-  if (!has_ghosts && !layout.z_fastest && array_.run_bytes == sample_bytes_) plain_bytes_ = bytes;
+Destination::Destination(const Field& field, const Lattice& samples, const LaidOut<std::byte>& array)
+    : samples_(samples), sample_bytes_(field.sample_bytes()), array_(array) {
+  const Samples plain = dense(array.memory.data, samples.count, sample_bytes_);
+  const auto fits = [&](int axis) { return samples.count[axis] == 1 || array.memory.step[axis] == plain.step[axis]; };
+  if (array.run_bytes == sample_bytes_ && fits(0) && fits(1) && fits(2))
+    plain_bytes_ = {plain.data, samples.volume() * sample_bytes_};
 }
 
 void Destination::store(const Lattice& part, const ConstSamples& values) const {

@@ -9,8 +9,7 @@ namespace idx::reading {
 /// The caller's array for one want.
 class Destination {
  public:
-  /// Throws if the bytes are not what the samples and the layout call for.
-  Destination(const Field& field, const Lattice& samples, std::span<std::byte> bytes, const MemoryLayout& layout);
+  Destination(const Field& field, const Lattice& samples, const LaidOut<std::byte>& array);
 
   std::size_t sample_bytes() const { return sample_bytes_; }
   /// The array if it is laid out as Dataset::read fills one, and otherwise nothing.

@@ -22,9 +22,12 @@ struct Get {
   std::string field;
   std::variant<Box, Lattice> where;
   ScalarType type;
-  std::span<std::byte> bytes;
-  MemoryLayout layout;
+  std::function<LaidOut<std::byte>(const Field& field, const Index3& count)> array;
 };
+
+auto plain_array(std::span<std::byte> bytes, const MemoryLayout& layout) {
+  return [=](const Field& field, const Index3& count) { return lay_out(field, count, bytes, layout); };
+}
 
 [[noreturn]] void refuse(const std::string& reason) { throw Error(ErrorCode::invalid_argument, reason); }
 
@@ -83,8 +86,9 @@ class CollectiveRead {
   }
 
   /// Collective.
-  ReadReport run(const std::vector<Get>& gets) {
+  ReadReport run(const std::vector<Get>& gets, const std::optional<Error>& mistake) {
     all_or_none(communicator_, [&] {
+      if (mistake) throw Error(*mistake);
       for (const Get& get : gets) add(get);
     });
     if (description_.rate > 0) {
@@ -126,7 +130,7 @@ class CollectiveRead {
       if (!lossy_.empty() && lossy_[index]) {
         refuse("it was stored with a lossy codec; to restart from it anyway, set ReadSetup::allow_lossy");
       }
-      destinations_.emplace_back(field, samples, get.bytes, get.layout);
+      destinations_.emplace_back(field, samples, get.array(field, samples.count));
       wants_.push_back({communicator_.rank(), index, samples});
     } catch (const Error& error) {
       throw error.in(describe(get, communicator_.rank()));
@@ -199,6 +203,7 @@ struct ParallelRead::Impl {
   std::int64_t step = 0;
   ReadSetup setup;
   std::vector<Get> gets{};
+  std::optional<Error> mistake{};
 };
 
 ParallelReader::ParallelReader(const std::string& path, std::shared_ptr<Communicator> communicator,
@@ -224,18 +229,28 @@ ParallelRead& ParallelRead::operator=(ParallelRead&&) noexcept = default;
 
 void ParallelRead::get_bytes(const std::string& field, const Box& box, ScalarType type, std::span<std::byte> bytes,
                              const MemoryLayout& layout) {
-  open_or_throw(impl_).gets.push_back({field, box, type, bytes, layout});
+  open_or_throw(impl_).gets.push_back({field, box, type, plain_array(bytes, layout)});
 }
 
 void ParallelRead::get_sample_bytes(const std::string& field, const Lattice& samples, ScalarType type,
                                     std::span<std::byte> bytes, const MemoryLayout& layout) {
-  open_or_throw(impl_).gets.push_back({field, samples, type, bytes, layout});
+  open_or_throw(impl_).gets.push_back({field, samples, type, plain_array(bytes, layout)});
+}
+
+void ParallelRead::get_array(const std::string& field, const Lattice& samples, const StridedArray<std::byte>& array) {
+  const auto laid_out = [=](const Field& stored, const Index3& count) { return lay_out(stored, count, array); };
+  open_or_throw(impl_).gets.push_back({field, samples, array.type, laid_out});
+}
+
+void ParallelRead::fail(const Error& error) {
+  std::optional<Error>& mistake = open_or_throw(impl_).mistake;
+  if (!mistake) mistake = error;
 }
 
 ReadReport ParallelRead::perform() {
   const std::unique_ptr<Impl> ended = std::move(impl_);
   const Impl& read = open_or_throw(ended);
-  return CollectiveRead(*read.dataset, *read.communicator, read.step, read.setup).run(read.gets);
+  return CollectiveRead(*read.dataset, *read.communicator, read.step, read.setup).run(read.gets, read.mistake);
 }
 
 }  // namespace idx
