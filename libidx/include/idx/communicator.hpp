@@ -67,6 +67,9 @@ class Communicator {
   /// Local. Calls `work` again and again whenever this rank waits for another, until it is replaced by an empty one.
   /// `work` may send and take notes, and must not throw.
   virtual void while_waiting(const std::function<void()>& work);
+  /// Local. MPI_Finalize calls `work` before it ends anything, unless it was replaced by an empty one or this object is
+  /// gone. `work` must not throw. By default this does nothing.
+  virtual void before_finalize(const std::function<void()>& /*work*/) {}
 };
 
 std::shared_ptr<Communicator> single_process();

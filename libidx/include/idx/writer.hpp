@@ -110,7 +110,7 @@ class Writer {
   /// appears with its first step. Throws ErrorCode::busy while another writer has it.
   Writer(const std::string& path, const WriterSetup& setup,
          std::shared_ptr<Communicator> communicator = single_process());
-  /// Does not finish an uncommitted step. Under `async`, call close first: this cannot report an error.
+  /// Does not finish an uncommitted step. Under `async` it waits for the committed ones, but only close reports errors.
   ~Writer();
   Writer(Writer&&) noexcept;
   Writer& operator=(Writer&&) noexcept;
@@ -118,7 +118,7 @@ class Writer {
   /// Collective. Declares one more field. In the steps that do not hold it, it reads as never written.
   void add_field(const Field& field);
 
-  /// Local. The committed steps, in rising order.
+  /// Local. The published steps, in rising order. Under `async`, as of the latest collective call.
   const std::vector<StepEntry>& steps() const;
 
   /// Local. The options in force, with those of the configuration file and the overrides.
@@ -128,7 +128,7 @@ class Writer {
   Step begin_step(std::int64_t number, StepSetup setup = {});
 
   /// Collective. Removes those of the steps first, first + stride, ... up to and including `last` that exist, and
-  /// returns their numbers.
+  /// returns their numbers. Under `async` it waits first, and removes nothing if a pending step fails.
   std::vector<std::int64_t> remove_steps(std::int64_t first, std::int64_t last, std::int64_t stride = 1);
 
   /// Collective. Returns once every committed step is published, or throws the error of one that will not be. Gives
@@ -209,7 +209,7 @@ class Step {
   /// Collective. Writes and publishes the step. Each field that any rank put must cover the grid exactly once. For
   /// AMR, that holds of level 0, and the patches of any other level must not overlap.
   /// Whatever fails, also a node or the power, the step is whole or absent afterwards.
-  /// Under `async` it returns once the arrays may be changed, and may throw the error of an earlier step.
+  /// Under `async` it returns once the arrays may be changed. It may throw an earlier step's error, which spares this.
   CommitReport commit();
 
  private:
