@@ -13,11 +13,12 @@
 
 namespace idx {
 
-BlockWriter::BlockWriter(const Header& header, const Options& options, const Output& output, StepRanges& ranges,
-                         CommitTimes& seconds)
+BlockWriter::BlockWriter(const Header& header, const Options& options, const Output& output, Open open,
+                         StepRanges& ranges, CommitTimes& seconds)
     : header_(header),
       options_(options),
       output_(output),
+      open_(std::move(open)),
       ranges_(ranges),
       seconds_(seconds),
       encoder_(header),
@@ -32,10 +33,7 @@ void BlockWriter::start(const std::shared_ptr<const Extent>& extent) {
   finish();
   extent_ = extent;
   end_ = extent->offset;
-  timed(seconds_.write, [&] {
-    file_ = output_.storage->open(output_.path_of(extent->partition->file_name(extent->file)),
-                                  extent->shared ? FileMode::update : FileMode::create);
-  });
+  timed(seconds_.write, [&] { file_ = open_(*extent); });
 }
 
 void BlockWriter::finish() {
@@ -73,8 +71,7 @@ void BlockWriter::finish_shared_files(Communicator& communicator) {
       const auto table = tables.extract(extent.partition->label(extent.file));
       if (!table) continue;
       timed(seconds_.write, [&] {
-        const auto file =
-            output_.storage->open(output_.path_of(extent.partition->file_name(extent.file)), FileMode::update);
+        const auto file = open_(extent);
         count(extent, finish_block_file(*file, output_, header_, table.key(), table.mapped()));
       });
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
@@ -16,8 +17,11 @@ namespace idx {
 /// An aggregator's output: seals the blocks of each round, and appends them to their file.
 class BlockWriter {
  public:
+  /// Opens an extent's file for writing, and a shared one once more for its table. One file is open at a time.
+  using Open = std::function<std::unique_ptr<File>(const Extent&)>;
+
   /// The arguments must outlive it.
-  BlockWriter(const Header& header, const Options& options, const Output& output, StepRanges& ranges,
+  BlockWriter(const Header& header, const Options& options, const Output& output, Open open, StepRanges& ranges,
               CommitTimes& seconds);
 
   /// `buffer` holds the round's complete tiles, and is overwritten. Rounds of one extent must follow each other.
@@ -44,6 +48,7 @@ class BlockWriter {
   const Header& header_;
   const Options& options_;
   const Output& output_;
+  Open open_;
   StepRanges& ranges_;
   CommitTimes& seconds_;
   BlockEncoder encoder_;

@@ -9,9 +9,9 @@
 
 namespace idx {
 
-Exchange::Exchange(const Header& header, Plan plan, Communicator& communicator)
+Exchange::Exchange(const Header& header, const Plan& plan, Communicator& communicator)
     : header_(header),
-      plan_(std::move(plan)),
+      plan_(plan),
       communicator_(communicator),
       boxes_(plan_.box_bytes),
       tiles_(plan_.tile_bytes),

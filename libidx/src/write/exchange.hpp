@@ -19,8 +19,8 @@ class Exchange {
   using Puts = std::function<PatchMemory(const Piece&)>;
   using Take = std::function<void(const Round&, std::span<std::byte>)>;
 
-  /// Takes all the memory that the plan needs. The header and the communicator must outlive it.
-  Exchange(const Header& header, Plan plan, Communicator& communicator);
+  /// Takes all the memory that the plan needs. The arguments must outlive it.
+  Exchange(const Header& header, const Plan& plan, Communicator& communicator);
 
   const Header& header() const { return header_; }
   const Plan& plan() const { return plan_; }
@@ -41,7 +41,7 @@ class Exchange {
   void fill_tiles(const Round& round, const Puts& puts, double& exchanging, double& copying);
 
   const Header& header_;
-  Plan plan_;
+  const Plan& plan_;
   Communicator& communicator_;
   HotBuffer boxes_;
   std::vector<PatchMemory> box_memory_;

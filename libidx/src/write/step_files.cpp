@@ -32,7 +32,11 @@ void write_step_files(const Header& header, const Options& options, const Job& j
                       Communicator& communicator, StepRecord& record, CommitReport& report) {
   CommitTimes& seconds = report.seconds;
   StepRanges ranges(header, job, choose_pyramid(header, options, job), output);
-  BlockWriter blocks(exchange.header(), options, output, ranges, seconds);
+  const auto open = [&](const Extent& extent) {
+    return output.storage->open(output.path_of(extent.partition->file_name(extent.file)),
+                                extent.shared ? FileMode::update : FileMode::create);
+  };
+  BlockWriter blocks(exchange.header(), options, output, open, ranges, seconds);
   std::optional<ChunkSupply> supply;
   if (header.rate > 0) supply.emplace(header, chunks, exchange.plan(), ranges).start(puts, communicator, report);
   // A rank whose write fails stays in the exchange, since the others still need its samples to reach the agreement.

@@ -211,13 +211,14 @@ void Writer::Impl::describe_job(const PendingStep& step) {
 
 void Writer::Impl::plan(std::map<std::int64_t, PartitionInput> inputs) {
   if (header_.rate > 0) {
-    Plan of_chunks = plan_chunks(header_, options_, job_, std::move(inputs), rank(), chunks_);
-    exchange_.emplace(chunks_.block_header, std::move(of_chunks), *communicator_);
+    plan_ = plan_chunks(header_, options_, job_, std::move(inputs), rank(), chunks_);
+    exchange_.emplace(chunks_.block_header, plan_, *communicator_);
     return;
   }
   Planner planner(header_, options_, job_, rank());
   for (auto& [partition, input] : inputs) planner.add_partition(partition, std::move(input));
-  exchange_.emplace(header_, planner.finish(rank()), *communicator_);
+  plan_ = planner.finish(rank());
+  exchange_.emplace(header_, plan_, *communicator_);
 }
 
 /// Collective. Checks the patches and plans, unless the last step's plan serves.

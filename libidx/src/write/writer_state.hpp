@@ -71,6 +71,7 @@ class Writer::Impl {
   Bytes resolutions_;
   Job job_;
   ChunkPlan chunks_;  ///< Only under zfp:rate.
+  Plan plan_;
   std::optional<Exchange> exchange_;
 };
 
