@@ -87,7 +87,7 @@ struct Options {
   /// A file to which rank 0 appends a line of JSON for each published step.
   std::string log{};
 
-  /// Sets an option by the name that `--set KEY=VALUE` uses. Throws, naming the valid keys or values.
+  /// Sets an option by the name that `--set KEY=VALUE` uses. Throws, naming the nearest key or the valid values.
   Options& set(std::string_view key, std::string_view value);
   /// The same for the text "KEY=VALUE".
   Options& set(std::string_view assignment);
@@ -107,5 +107,10 @@ struct OptionHelp {
 
 /// Every key that Options::set takes.
 std::vector<OptionHelp> option_help();
+
+/// Local. The options with which a writer of the dataset `path` would start: `options`, under those of the TOML file
+/// that IDX_CONFIG or else `config` names, under `overrides`. With an empty path, only the file's general keys count.
+Options configured_options(const std::string& path, const Options& options, const std::string& config = {},
+                           const std::vector<std::string>& overrides = {});
 
 }  // namespace idx
