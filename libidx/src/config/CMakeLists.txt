@@ -1,1 +1,1 @@
-target_sources(idx PRIVATE options.cpp)
+target_sources(idx PRIVATE option_table.cpp options.cpp spelling.cpp)

@@ -1,212 +1,132 @@
 #include "idx/options.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cctype>
-#include <cmath>
-#include <limits>
+#include <numeric>
 #include <optional>
 
+#include "config/option_table.hpp"
+#include "config/spelling.hpp"
+#include "core/bytes.hpp"
 #include "core/text.hpp"
-#include "format/chunks.hpp"
-#include "format/limits.hpp"
 #include "idx/error.hpp"
-#include "idx/template.hpp"
-#include "write/demands.hpp"
 
 namespace idx {
 namespace {
 
-template <class T>
-bool set_choice(T& option, std::string_view text, std::initializer_list<std::pair<std::string_view, T>> choices) {
-  const auto* const found = std::ranges::find(choices, text, &std::pair<std::string_view, T>::first);
-  if (found != choices.end()) option = found->second;
-  return found != choices.end();
-}
-
-/// "auto" is 0.
-template <class T>
-bool set_count(T& option, std::string_view text, std::int64_t most) {
-  const std::int64_t value = parse_integer(text).value_or(0);
-  if (text != "auto" && (value < 1 || value > most)) return false;
-  option = static_cast<T>(value);
-  return true;
-}
-
-bool set_power_of_two(std::int64_t& option, std::string_view text, std::int64_t most) {
-  const std::int64_t value = parse_integer(text).value_or(0);
-  return value >= 0 && (value & (value - 1)) == 0 && set_count(option, text, most);
-}
-
-bool set_switch(bool& option, std::string_view text) {
-  return set_choice(option, text, {{"on", true}, {"off", false}});
-}
-
-bool set_bytes(std::uint64_t& option, std::string_view text) {
-  const auto unit_start = std::min(text.find_first_not_of("0123456789."), text.size());
-  std::string unit(trim(text.substr(unit_start)));
-  std::ranges::transform(unit, unit.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
-  double scale = 0;
-  set_choice<double>(
-      scale, unit,
-      {{"", 1}, {"b", 1}, {"kb", 1e3}, {"mb", 1e6}, {"gb", 1e9}, {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}});
-  const double bytes = parse_real(text.substr(0, unit_start)).value_or(0) * scale;
-  if (bytes < 1 || bytes > 0x1p62) return false;
-  option = static_cast<std::uint64_t>(bytes);
-  return true;
-}
-
-std::optional<double> number_after(std::string_view prefix, std::string_view text) {
-  return text.starts_with(prefix) ? parse_real(text.substr(prefix.size())) : std::nullopt;
-}
-
-std::optional<FieldCodec> parse_field_codec(std::string_view text) {
-  Codec codec{};
-  if (set_choice(codec, text, {{"none", Codec::none}, {"lz4", Codec::lz4}, {"zip", Codec::zip}})) {
-    return FieldCodec{codec};
-  }
-  const double tolerance = number_after("zfp:tolerance=", text).value_or(0);
-  if (!(tolerance > 0 && std::isfinite(tolerance))) return std::nullopt;
-  return FieldCodec{Codec::zfp_tolerance, tolerance};
-}
-
-bool set_codec(Options& options, std::string_view text) {
-  const double rate = number_after("zfp:rate=", text).value_or(0);
-  const auto codec = is_storable_rate(rate) ? FieldCodec{Codec::zfp_rate} : parse_field_codec(text);
-  if (!codec) return false;
-  options.codec = codec->codec;
-  options.tolerance = codec->tolerance;
-  options.rate = rate;
-  return true;
-}
-
-/// The one key that holds a name.
-constexpr std::string_view field_codec_prefix = "codec.";
-constexpr OptionHelp field_codec_help{"codec.FIELD", "none, lz4, zip, or zfp:tolerance=X with X > 0",
-                                      "The codec of one field, in place of that of the others."};
+[[noreturn]] void refuse(const std::string& reason) { throw Error(ErrorCode::invalid_argument, reason); }
 
 [[noreturn]] void refuse_value(std::string_view key, std::string_view value, const OptionHelp& help) {
-  throw Error(ErrorCode::invalid_argument, "the option " + std::string(key) + " cannot be " + in_quotes(value) +
-                                               "; use " + std::string(help.values));
+  refuse("the option " + std::string(key) + " cannot be " + in_quotes(value) + "; use " + std::string(help.values));
 }
 
-struct Definition {
-  OptionHelp help;
-  bool (*set)(Options&, std::string_view);  ///< False for a value that is not valid.
-};
+/// The fewest letters to add, drop or change, to get from one text to the other. Case does not count.
+int edit_distance(std::string_view a, std::string_view b) {
+  constexpr char case_bit = 'a' - 'A';
+  std::vector<int> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    int diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const int changed = diagonal + ((letter | case_bit) == (b[j - 1] | case_bit) ? 0 : 1);
+      diagonal = std::exchange(row[j], std::min({changed, row[j] + 1, row[j - 1] + 1}));
+    }
+  }
+  return row.back();
+}
 
-constexpr std::array definitions{
-    Definition{
-        {"codec", "none, lz4, zip, zfp:tolerance=X with X > 0, or zfp:rate=R with R from 0.25 to 64 in steps of 0.125",
-         "Compression. zfp is lossy: within X, or to R bits for each value. Default: none."},
-        set_codec},
-    Definition{
-        {"layout", "row-major or hz", "The order of the samples in a block. Default: row-major, which is faster."},
-        [](Options& options, std::string_view text) {
-          return set_choice(options.layout, text, {{"row-major", BlockLayout::row_major}, {"hz", BlockLayout::hz}});
-        }},
-    Definition{
-        {"template", "auto, or a template such as V012012", "The order in which the axes are halved. Default: auto."},
-        [](Options& options, std::string_view text) {
-          options.bits = text == "auto" ? "" : Template(text).text();
-          return true;
-        }},
-    Definition{{"bits_per_block", "auto, or 1 to 26", "A block has 2^N samples. Default: auto, normally 15."},
-               [](Options& options, std::string_view text) {
-                 return set_count(options.bits_per_block, text, limits::bits_per_block);
-               }},
-    Definition{{"blocks_per_file", "auto, or a power of two", "Default: auto, for at most 8 files to an aggregator."},
-               [](Options& options, std::string_view text) {
-                 return set_power_of_two(options.blocks_per_file, text, limits::blocks_per_file);
-               }},
-    Definition{
-        {"aggregators", "auto, or a positive number", "How many ranks write. Default: auto, up to 64, then 1 in 64."},
-        [](Options& options, std::string_view text) {
-          return set_count(options.aggregators, text, std::numeric_limits<int>::max());
-        }},
-    Definition{
-        {"placement", "localized or uniform", "Where aggregators are. Default: localized, where the samples are."},
-        [](Options& options, std::string_view text) {
-          return set_choice(options.placement, text,
-                            {{"localized", Placement::localized}, {"uniform", Placement::uniform}});
-        }},
-    Definition{
-        {"restructure", "off, default or expanded", "Regroups small patches into power-of-two boxes. Default: off."},
-        [](Options& options, std::string_view text) {
-          return set_choice(
-              options.restructure, text,
-              {{"off", Restructure::off}, {"default", Restructure::rounded}, {"expanded", Restructure::expanded}});
-        }},
-    Definition{{"partitions", "auto, or a power of two",
-                "Subdomains that write alone. Default: auto, by the size of the job."},
-               [](Options& options, std::string_view text) {
-                 return set_power_of_two(options.partitions, text, limits::partitions);
-               }},
-    Definition{{"index", "hybrid, global or local", "How partitions number their blocks. Default: hybrid."},
-               [](Options& options, std::string_view text) {
-                 return set_choice(options.index, text,
-                                   {{"hybrid", PartitionIndex::hybrid},
-                                    {"global", PartitionIndex::global},
-                                    {"local", PartitionIndex::local}});
-               }},
-    Definition{{"merge", "on or off", "Whether a commit merges partitions, or idx merge does later. Default: on."},
-               [](Options& options, std::string_view text) { return set_switch(options.merge, text); }},
-    Definition{
-        {"memory_limit", "a size such as 64MiB or 1GB", "For the writer's buffers on each rank. Default: 64MiB."},
-        [](Options& options, std::string_view text) { return set_bytes(options.memory_limit, text); }},
-    Definition{{"sync", "on or off", "Whether a commit waits until the step would survive a power cut. Default: on."},
-               [](Options& options, std::string_view text) { return set_switch(options.sync, text); }},
-    Definition{
-        {"drop_levels", "0 to 60", "Stores 1/2^N of the samples, where no keep_ option asks for more. Default: 0."},
-        [](Options& options, std::string_view text) { return set_drop_levels(options.resolution.drop_levels, text); }},
-    Definition{
-        {"keep_box", "X0,Y0,Z0,X1,Y1,Z1[:N], or none", "Adds a region in which only N levels are dropped, or none."},
-        [](Options& options, std::string_view text) { return add_region(options.resolution, text); }},
-    Definition{
-        {"keep_above", "VALUE[:N[:FIELD]], or none", "The same wherever a field, or else FIELD, is above VALUE."},
-        [](Options& options, std::string_view text) { return add_rule_above(options.resolution, text); }},
-    Definition{{"keep_below", "VALUE[:N[:FIELD]], or none", "The same wherever it is below VALUE."},
-               [](Options& options, std::string_view text) { return add_rule_below(options.resolution, text); }},
-    Definition{
-        {"quota", "a size such as 10GB, or none", "The most that a step stores. Detail goes where values vary least."},
-        [](Options& options, std::string_view text) {
-          if (text == "none") options.resolution.quota = 0;
-          return text == "none" || set_bytes(options.resolution.quota, text);
-        }},
-};
+std::string nearest_key(std::string_view key) {
+  const std::size_t dot = key.find('.');
+  const std::string_view word = key.substr(0, std::min<std::size_t>(dot, 64));
+  const auto distance = [&](const OptionDefinition& definition) {
+    const std::string_view known = definition.help.key;
+    // "memory" is nearer to "memory_limit" than to "merge", although more letters are missing.
+    const bool part = word.size() > 3 && (known.find(word) != known.npos || word.starts_with(known));
+    return std::pair(!part, edit_distance(word, known));
+  };
+  const std::string nearest(std::ranges::min(option_table(), {}, distance).help.key);
+  if (nearest != "codec" || dot == std::string_view::npos) return nearest;
+  return dot + 1 < key.size() ? nearest + std::string(key.substr(dot)) : std::string(field_codec_help.key);
+}
+
+const OptionDefinition& definition_of(std::string_view key) {
+  for (const OptionDefinition& definition : option_table()) {
+    if (definition.help.key == key) return definition;
+  }
+  refuse("there is no option " + in_quotes(key) + "; the nearest is " + in_quotes(nearest_key(key)));
+}
+
+/// The FIELD of codec.FIELD.
+std::optional<std::string> field_in(std::string_view key) {
+  if (!key.starts_with(field_codec_prefix) || key == field_codec_prefix) return std::nullopt;
+  return std::string(key.substr(field_codec_prefix.size()));
+}
 
 }  // namespace
 
 Options& Options::set(std::string_view key, std::string_view value) {
-  if (key.starts_with(field_codec_prefix) && key != field_codec_prefix) {
-    const std::optional<FieldCodec> chosen = parse_field_codec(trim(value));
+  if (const auto field = field_in(key)) {
+    const std::optional<FieldCodec> chosen = spelling::parse_field_codec(trim(value));
     if (!chosen) refuse_value(in_quotes(key), value, field_codec_help);
-    field_codecs[std::string(key.substr(field_codec_prefix.size()))] = *chosen;
+    field_codecs[*field] = *chosen;
     return *this;
   }
-  for (const Definition& definition : definitions) {
-    if (definition.help.key != trim(key)) continue;
-    if (!definition.set(*this, trim(value))) refuse_value(definition.help.key, value, definition.help);
-    return *this;
-  }
-  std::string keys;
-  for (const OptionHelp& help : option_help()) keys.append(keys.empty() ? "" : ", ").append(help.key);
-  throw Error(ErrorCode::invalid_argument, "there is no option " + in_quotes(key) + "; choose one of " + keys);
+  const OptionDefinition& definition = definition_of(trim(key));
+  if (!definition.value.set(*this, trim(value))) refuse_value(definition.help.key, value, definition.help);
+  return *this;
 }
 
 Options& Options::set(std::string_view assignment) {
   const auto equals = assignment.find('=');
   if (equals == std::string_view::npos) {
-    throw Error(ErrorCode::invalid_argument, "the option " + in_quotes(assignment) + " must be of the form KEY=VALUE");
+    refuse("the option " + in_quotes(assignment) + " must be of the form KEY=VALUE");
   }
-  return set(assignment.substr(0, equals), assignment.substr(equals + 1));
+  return set(trim(assignment.substr(0, equals)), assignment.substr(equals + 1));
+}
+
+std::string Options::get(std::string_view key) const {
+  const auto field = field_in(key);
+  if (!field) return definition_of(trim(key)).value.get(*this);
+  const auto own = field_codecs.find(*field);
+  return spelling::codec_text(own != field_codecs.end() ? own->second : FieldCodec{codec, tolerance}, rate);
 }
 
 std::vector<OptionHelp> option_help() {
-  std::vector<OptionHelp> help(definitions.size());
-  std::ranges::transform(definitions, help.begin(), &Definition::help);
+  std::vector<OptionHelp> help(option_table().size());
+  std::ranges::transform(option_table(), help.begin(), &OptionDefinition::help);
   help.insert(help.begin() + 1, field_codec_help);
   return help;
+}
+
+ValueKind value_kind(std::string_view key) { return field_in(key) ? ValueKind::plain : definition_of(key).value.kind; }
+
+std::vector<std::pair<std::string, std::string>> settings_of(const Options& options) {
+  std::vector<std::pair<std::string, std::string>> settings;
+  for (const auto& [help, value] : option_table()) settings.emplace_back(help.key, value.get(options));
+  for (const auto& [field, codec] : options.field_codecs) {
+    settings.emplace_back(std::string(field_codec_prefix) + field, spelling::codec_text(codec, options.rate));
+  }
+  return settings;
+}
+
+Bytes describe_options(const Options& options) {
+  Bytes bytes;
+  for (const auto& [key, value] : settings_of(options)) {
+    append_list(bytes, key);
+    append_list(bytes, value);
+  }
+  return bytes;
+}
+
+void check_options(const Options& options) {
+  Options checked;
+  for (const auto& [key, value] : settings_of(options)) {
+    // Regions and rules are checked with each step, which knows the grid and the fields.
+    if (value_kind(key) != ValueKind::additions) checked.set(key, value);
+  }
+  if (options.codec == Codec::zfp_rate && !options.field_codecs.empty()) {
+    refuse("zfp:rate holds for a whole dataset, so field " + in_quotes(options.field_codecs.begin()->first) +
+           " cannot have a codec of its own; use zfp:tolerance, or another dataset for that field");
+  }
 }
 
 }  // namespace idx

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "format/header.hpp"
+#include "idx/writer.hpp"
+
+namespace idx {
+
+/// A writer's options: those of the code, under those of the configuration file, under the overrides. Rank 0 alone
+/// reads the file.
+class Configuration {
+ public:
+  /// Collective. Throws on all ranks if they gave different options, or if the options or the file are not valid.
+  Configuration(const std::string& dataset, const WriterSetup& setup, Communicator& communicator);
+
+  const Options& options() const { return options_; }
+
+  /// Collective. Takes over what has changed in the file, and returns whether the options changed. `vet` runs on every
+  /// rank, must not communicate, and throws for options with which the writer could not go on. No fault of the file
+  /// throws here: the options stay, and a warning, the same on all ranks, is added once for each state of the file.
+  bool reread(Communicator& communicator, const std::function<void(const Options&)>& vet,
+              std::vector<std::string>& warnings);
+
+ private:
+  Options resolve(const std::string& text) const;
+
+  std::string dataset_;
+  Options of_code_;
+  std::vector<std::string> overrides_;
+  std::string file_;  ///< Absolute, or empty.
+  std::string seen_;  ///< On rank 0: the file's latest text, or why it could not be read.
+  Options options_;
+};
+
+/// For Configuration::reread: throws if a step with this setup could not be written to this dataset with `options`.
+void check_options_fit(const Header& header, const Options& options, const StepSetup& step);
+
+}  // namespace idx
