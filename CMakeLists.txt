@@ -1,16 +1,20 @@
 cmake_minimum_required(VERSION 3.25)
-project(libidx VERSION 0.1.0 LANGUAGES C CXX)
+project(libidx VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Parallel multiresolution I/O in the IDX format")
 
 include(CMakeDependentOption)
 option(IDX_WITH_MPI "Build idx::mpi, and the programs that run under mpiexec" ON)
 option(IDX_BUILD_COMMANDS "Build the idx command and the demo simulation" ON)
-option(IDX_WITH_HDF5 "Let the idx command read HDF5 files" ON)
+cmake_dependent_option(IDX_WITH_HDF5 "Let the commands read and write HDF5 files" ON IDX_BUILD_COMMANDS OFF)
+cmake_dependent_option(IDX_WITH_NETCDF "Let the commands read and write netCDF files" ON IDX_BUILD_COMMANDS OFF)
 option(IDX_BUILD_FORTRAN "Build the Fortran module" OFF)
 option(IDX_BUILD_PYTHON "Build the Python package" OFF)
 option(IDX_BUILD_CLIENT "Build the gRPC protocol and its client" ON)
 cmake_dependent_option(IDX_BUILD_SERVER "Build idx-server and idx-query" ON
   "IDX_BUILD_CLIENT;IDX_BUILD_COMMANDS;IDX_WITH_MPI" OFF)
 cmake_dependent_option(IDX_BUILD_VIEWER "Build idx-viewer" ON "IDX_BUILD_CLIENT;IDX_BUILD_COMMANDS" OFF)
+cmake_dependent_option(IDX_WITH_VTK "Let idx convert read VTK, NRRD and MetaImage files" ${IDX_BUILD_VIEWER}
+  IDX_BUILD_COMMANDS OFF)
 cmake_dependent_option(IDX_BUILD_TESTS "Build the tests and benchmarks" OFF "IDX_WITH_MPI;IDX_BUILD_COMMANDS" OFF)
 option(IDX_WARNINGS_AS_ERRORS "Stop at compiler warnings" OFF)
 
@@ -33,15 +37,8 @@ add_compile_options(-Wall -Wextra "$<$<COMPILE_LANGUAGE:C,CXX>:-Wshadow;-Wno-mis
 if(IDX_BUILD_FORTRAN)
   enable_language(Fortran)
 endif()
-if(IDX_WITH_MPI)
-  set(MPI_CXX_SKIP_MPICXX ON)
-  find_package(MPI REQUIRED COMPONENTS C CXX)
-endif()
-find_package(Threads REQUIRED)
-find_package(nlohmann_json 3.11 REQUIRED)
-if(IDX_BUILD_COMMANDS)
-  find_package(CLI11 2.1 REQUIRED)
-endif()
+include(packaging/cmake/layout.cmake)
+include(packaging/cmake/dependencies.cmake)
 
 # Everything that a user runs. Each program adds itself.
 add_custom_target(programs)

@@ -1,7 +1,3 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(codecs REQUIRED IMPORTED_TARGET liblz4 libdeflate libxxhash)
-find_package(zfp 1.0 REQUIRED)
-
 add_library(idx SHARED
   src/codec/codec.cpp
   src/codec/values.cpp
@@ -79,7 +75,8 @@ set_source_files_properties(src/core/version.cpp PROPERTIES COMPILE_DEFINITIONS 
 # Stored ranges must match what a reader computes on any CPU, so a * b + c is never fused. Nobody replaces the
 # library's functions at load time, so they may be inlined.
 target_compile_options(idx PRIVATE -ffp-contract=off -fno-math-errno $<$<BOOL:${LINUX}>:-fno-semantic-interposition>)
-target_link_libraries(idx PRIVATE PkgConfig::codecs zfp::zfp nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(idx PRIVATE
+  PkgConfig::lz4 PkgConfig::deflate PkgConfig::xxhash zfp::zfp nlohmann_json::nlohmann_json Threads::Threads)
 set_target_properties(idx PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   target_sources(idx PRIVATE src/core/checksum_avx2.cpp)
@@ -91,12 +88,17 @@ add_subdirectory(src/query)
 add_subdirectory(src/read/parallel)
 add_subdirectory(src/view)
 add_subdirectory(src/write)
+install(TARGETS idx EXPORT idx-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/ TYPE INCLUDE PATTERN mpi.hpp EXCLUDE)
 
 if(IDX_WITH_MPI)
   add_library(idx_mpi SHARED src/mpi/mpi_communicator.cpp)
   add_library(idx::mpi ALIAS idx_mpi)
   target_link_libraries(idx_mpi PUBLIC idx::idx MPI::MPI_CXX)
-  set_target_properties(idx_mpi PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  set_target_properties(idx_mpi PROPERTIES
+    EXPORT_NAME mpi VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  install(TARGETS idx_mpi EXPORT idx-targets)
+  install(FILES include/idx/mpi.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/idx)
 endif()
 
 add_subdirectory(c)

@@ -1,8 +1,3 @@
-find_package(Protobuf CONFIG REQUIRED GLOBAL)
-find_package(gRPC CONFIG REQUIRED GLOBAL)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
-
 # The static library `target`, generated from the file `proto` below the current folder. SERVICES adds gRPC's code.
 function(idx_add_protocol target proto)
   cmake_parse_arguments(PARSE_ARGV 2 arg SERVICES "" "")
@@ -46,6 +41,16 @@ target_include_directories(idx_client PUBLIC include)
 target_link_libraries(idx_client PUBLIC idx::idx PRIVATE idx_wire nlohmann_json::nlohmann_json Threads::Threads)
 # It waits for networks and processes. The work on samples is in idx_wire.
 target_compile_options(idx_client PRIVATE -O1)
+
+# The installed client is shared, so that its users need neither gRPC's headers nor its CMake files. The programs here
+# link the static one: some use the messages too, and protobuf refuses two copies of them in one process.
+add_library(idx_client_shared SHARED $<TARGET_OBJECTS:idx_client>)
+target_link_libraries(idx_client_shared PUBLIC idx::idx PRIVATE idx_wire Threads::Threads)
+set_target_properties(idx_client_shared PROPERTIES
+  OUTPUT_NAME idx_client EXPORT_NAME client VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+install(TARGETS idx_client_shared EXPORT idx-targets)
+install(DIRECTORY include/ TYPE INCLUDE)
+install(FILES idx/v1/idx.proto DESTINATION ${CMAKE_INSTALL_DATADIR}/libidx/proto/idx/v1)
 
 if(IDX_BUILD_PYTHON)
   add_subdirectory(python)

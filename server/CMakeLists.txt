@@ -1,6 +1,3 @@
-find_package(OpenSSL 3 REQUIRED)
-find_package(spdlog REQUIRED)
-
 # Scheduling, files and limits. Neither gRPC nor MPI is here, so that this is tested alone and links under
 # ThreadSanitizer.
 add_library(idx_server_core STATIC
@@ -44,5 +41,6 @@ target_link_libraries(idx-server PRIVATE
 # This is nearly all templates of CLI11, which take longer to optimize than they ever run.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)
 add_dependencies(programs idx-server)
+install(TARGETS idx-server)
 
 add_subdirectory(query)

@@ -1,7 +1,4 @@
-find_package(Qt6 6.4 REQUIRED COMPONENTS Gui Svg Widgets)
-set(scene_modules CommonCore CommonDataModel FiltersSources RenderingCore RenderingOpenGL2 RenderingVolumeOpenGL2)
-find_package(VTK 9.4 REQUIRED COMPONENTS ${scene_modules} FiltersCore)
-list(TRANSFORM scene_modules PREPEND VTK::)
+list(TRANSFORM IDX_VTK_SCENE_MODULES PREPEND VTK:: OUTPUT_VARIABLE scene_modules)
 
 # The state, the bricks and the textures, without Qt. VTK's filters make the isosurfaces here, off the GUI thread.
 add_library(idx_viewer_model STATIC
@@ -41,8 +38,6 @@ add_library(idx_viewer_model STATIC
   model/values.cpp
   model/wording.cpp)
 target_include_directories(idx_viewer_model PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} PRIVATE ${PROJECT_SOURCE_DIR}/resources)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 target_link_libraries(idx_viewer_model
   PUBLIC idx::idx idx::client idx_command Threads::Threads
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash VTK::FiltersCore)
@@ -96,3 +91,4 @@ add_executable(idx-viewer shell/batch.cpp shell/main.cpp)
 set_source_files_properties(shell/main.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_link_libraries(idx-viewer PRIVATE idx_viewer_shell CLI11::CLI11)
 add_dependencies(programs idx-viewer)
+install(TARGETS idx-viewer)

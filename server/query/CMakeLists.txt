@@ -4,3 +4,4 @@ target_link_libraries(idx-query PRIVATE idx::client idx_command nlohmann_json::n
 # These are nearly all templates of CLI11 and nlohmann, which take longer to optimize than they ever run.
 target_compile_options(idx-query PRIVATE -O1)
 add_dependencies(programs idx-query)
+install(TARGETS idx-query)

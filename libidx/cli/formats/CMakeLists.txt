@@ -2,7 +2,6 @@
 add_library(idx_formats INTERFACE)
 
 if(IDX_WITH_HDF5)
-  find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
   add_library(idx_hdf5 STATIC hdf5.cpp)
   target_include_directories(idx_hdf5 PUBLIC ..)
   target_compile_definitions(idx_hdf5 PUBLIC IDX_WITH_HDF5)
@@ -11,8 +10,6 @@ if(IDX_WITH_HDF5)
 endif()
 
 if(IDX_WITH_NETCDF)
-  find_package(PkgConfig REQUIRED)
-  pkg_check_modules(netcdf REQUIRED IMPORTED_TARGET netcdf>=4.6)
   add_library(idx_netcdf STATIC netcdf.cpp)
   target_include_directories(idx_netcdf PUBLIC ..)
   target_compile_definitions(idx_netcdf PUBLIC IDX_WITH_NETCDF)

@@ -1,5 +1,3 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(muparser REQUIRED IMPORTED_TARGET GLOBAL muparser)
 target_link_libraries(idx PRIVATE PkgConfig::muparser)
 target_sources(idx PRIVATE
   expression.cpp

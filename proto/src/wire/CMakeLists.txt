@@ -1,5 +1,3 @@
-find_package(zfp 1.0 REQUIRED)
-
 # What the client and the server share.
 add_library(idx_wire STATIC
   address.cpp
