@@ -1,12 +1,13 @@
 add_custom_target(benchmarks)
-foreach(name open sparse write zfp)
+foreach(name open sparse team)
   add_executable(${name}_bench ${name}_bench.cpp)
   target_link_libraries(${name}_bench PRIVATE idx::mpi)
   add_dependencies(benchmarks ${name}_bench)
 endforeach()
 target_include_directories(open_bench PRIVATE ${PROJECT_SOURCE_DIR}/libidx/src)
 find_package(zfp 1.0 REQUIRED)
-target_link_libraries(zfp_bench PRIVATE zfp::zfp)
+target_sources(team_bench PRIVATE team_bare.cpp team_work.cpp)
+target_link_libraries(team_bench PRIVATE zfp::zfp)
 
 if(IDX_BUILD_SERVER)
   # The tests of the client use these too.

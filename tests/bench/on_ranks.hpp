@@ -6,6 +6,7 @@
 
 #include <cstdio>
 #include <exception>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,20 @@ inline std::int64_t peak_memory_bytes() {
 #else
   return usage.ru_maxrss * 1024;
 #endif
+}
+
+/// Collective. How far the peak has risen above `before`, on the rank where that is furthest.
+inline double memory_growth(Communicator& ranks, std::int64_t before) {
+  return static_cast<double>(-ranks.minimum(before - peak_memory_bytes()));
+}
+
+/// Collective. From when all ranks are ready until all are done.
+inline double seconds_on_all_ranks(const std::function<void()>& work) {
+  MPI_Barrier(MPI_COMM_WORLD);
+  const double start = MPI_Wtime();
+  work();
+  MPI_Barrier(MPI_COMM_WORLD);
+  return MPI_Wtime() - start;
 }
 
 /// Calls `run` with the command line. A failure on any rank ends all.

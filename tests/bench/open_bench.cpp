@@ -3,7 +3,6 @@
 // Times opening and describing datasets of very different grid sizes and numbers of steps. Opening reads only the
 // header and the catalogue, so those of a real one-step dataset are rewritten to claim more.
 
-#include <chrono>
 #include <filesystem>
 #include <fstream>
 #include <stdexcept>
@@ -45,13 +44,12 @@ std::string make_dataset(const std::string& directory, const std::string& name, 
 idx::bench::Contestant opening(const std::string& directory, const std::string& name, std::int64_t edge,
                                std::int64_t steps) {
   return {name, [=, path = make_dataset(directory, name, edge, steps)] {
-            const auto start = std::chrono::steady_clock::now();
-            const idx::Description description = idx::Dataset(path).describe();
-            const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
+            idx::Description description;
+            const double seconds = idx::bench::seconds_of([&] { description = idx::Dataset(path).describe(); });
             if (std::ssize(description.steps) != steps || description.box.hi[2] != edge) {
               throw std::runtime_error(path + " is described wrongly");
             }
-            return seconds.count();
+            return seconds;
           }};
 }
 

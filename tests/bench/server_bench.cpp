@@ -18,13 +18,6 @@
 
 namespace idx::bench {
 
-void print(const std::string& name, const std::vector<double>& values) {
-  std::printf("%s", name.c_str());
-  for (const double value : values) std::printf(" %.9g", value);
-  std::printf("\n");
-  std::fflush(stdout);
-}
-
 std::string cube_in(const std::string& root, std::int64_t side) {
   std::string name = "cube" + std::to_string(side) + ".idx";
   std::filesystem::create_directories(root);

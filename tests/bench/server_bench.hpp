@@ -6,12 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "bench/timing.hpp"
 #include "idx/client.hpp"
 
 namespace idx::bench {
-
-/// A line for run.py.
-void print(const std::string& name, const std::vector<double>& values);
 
 /// The name of the cube of this side below `root`. It is written unless it is there.
 std::string cube_in(const std::string& root, std::int64_t side);

@@ -20,6 +20,7 @@
 namespace {
 
 using idx::bench::Contestant;
+using idx::bench::seconds_on_all_ranks;
 
 constexpr int turns = 7;
 
@@ -93,7 +94,7 @@ class Bench {
                                      }}};
     const std::int64_t memory_before = idx::bench::peak_memory_bytes();
     idx::bench::race(writing, turns);
-    const auto memory = static_cast<double>(-ranks_->minimum(memory_before - idx::bench::peak_memory_bytes()));
+    const double memory = idx::bench::memory_growth(*ranks_, memory_before);
 
     const auto verify = [&] {
       if (!idx::Dataset(path_).verify(*ranks_).damage.empty()) throw std::runtime_error("the dataset is damaged");
@@ -102,7 +103,7 @@ class Bench {
       if (std::get<double>(idx::Dataset(path_).find({.field = "f"}).matches.at(0).value) != 1)
         throw std::runtime_error("the maximum is wrong");
     };
-    std::vector<Contestant> all{{"verify", [&] { return timed(verify); }}, {"find", [&] { return timed(find); }}};
+    std::vector<Contestant> all{{"verify", [&] { return seconds_on_all_ranks(verify); }}, {"find", [&] { return seconds_on_all_ranks(find); }}};
     idx::bench::race(all, turns);
     all.insert(all.end(), {writing.front(), {"write_bytes", {}, {bytes}}, {"memory", {}, {memory}}});
     return all;
@@ -115,14 +116,6 @@ class Bench {
   }
 
  private:
-  static double timed(const std::function<void()>& work) {
-    MPI_Barrier(MPI_COMM_WORLD);
-    const double start = MPI_Wtime();
-    work();
-    MPI_Barrier(MPI_COMM_WORLD);
-    return MPI_Wtime() - start;
-  }
-
   idx::Box own_slab(std::int64_t lo, std::int64_t hi) const {
     const auto cut = [&](int rank) { return lo + (hi - lo) * rank / ranks_->size(); };
     return {{lo, lo, cut(ranks_->rank())}, {hi, hi, cut(ranks_->rank() + 1)}};
@@ -140,7 +133,7 @@ class Bench {
       std::filesystem::remove_all(directory_);
       std::filesystem::create_directories(directory_);
     }
-    return timed([&] {
+    return seconds_on_all_ranks([&] {
       idx::Writer writer(path_, setup, ranks_);
       idx::Step step = writer.begin_step(0);
       put(step);

@@ -1,11 +1,20 @@
 #pragma once
 
+// What all benchmarks share. They print a line for each measure, for run.py: its name, and its values.
+
+#include <chrono>
 #include <cstdio>
 #include <functional>
 #include <string>
 #include <vector>
 
 namespace idx::bench {
+
+inline double seconds_of(const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
 
 struct Contestant {
   std::string name;
@@ -25,13 +34,15 @@ inline void race(std::vector<Contestant>& contestants, int turns) {
   }
 }
 
-/// A line for each contestant, for run.py: its name, and its times.
+inline void print(const std::string& name, const std::vector<double>& values) {
+  std::printf("%s", name.c_str());
+  for (const double value : values) std::printf(" %.9g", value);
+  std::printf("\n");
+  std::fflush(stdout);
+}
+
 inline void print(const std::vector<Contestant>& contestants) {
-  for (const Contestant& contestant : contestants) {
-    std::printf("%s", contestant.name.c_str());
-    for (const double seconds : contestant.seconds) std::printf(" %.6f", seconds);
-    std::printf("\n");
-  }
+  for (const Contestant& contestant : contestants) print(contestant.name, contestant.seconds);
 }
 
 }  // namespace idx::bench

@@ -1,0 +1,67 @@
+"""Steps that store less, and datasets of huge grids and many steps."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+
+from bench import TWO
+from contest import Contestant, race
+from results import amount, ratio
+from work import w1
+
+# W1 has unit variance. At 8 bits for each value, no value of it is off by anything near this.
+RATE_ERROR = 0.5
+
+
+def zfp(bench):
+    """The bare library codes the same two halves of W1 in memory."""
+    directory = bench.directory / "write"
+    with bench.own_team(w1(bench.quick), TWO) as team:
+        for codec, tolerance in (("zfp:rate=8", RATE_ERROR), ("zfp:tolerance=1e-2", 1e-2)):
+
+            def run(name, _, codec=codec, tolerance=tolerance):
+                contestant = Contestant(team, name, (f"codec={codec}", *bench.settings))
+                answer = contestant.write(directory, "sync=off")
+                allowed = min(tolerance, answer.get("reported_error", tolerance))
+                return answer["seconds"], contestant.restart(directory, allowed)
+
+            times = race(("libidx", "zfp"), bench.turns(3), run)
+            for index, verb in enumerate(("Write", "Read")):
+                own, bare = ([pair[index] for pair in times[name]] for name in ("libidx", "zfp"))
+                yield ratio(f"{verb} W1, {codec}", own, "the zfp library", bare, 1 / 0.8, 1 / 0.95)
+    shutil.rmtree(directory)
+
+
+def less(bench):
+    found = bench.measure("sparse_bench", bench.directory, 256 if bench.quick else 512, "sync=off", ranks=2)
+    for name in ("region", "one_sided_region", "rule", "quota", "drop_1", "drop_3", "drop_6"):
+        share = found[f"{name}_bytes"][0] / found["dense_bytes"][0]
+        measure = f"Write {name}, {share:.1%} of the bytes"
+        yield ratio(measure, found[name], "the whole step", found["dense"], 0.45 if name == "region" else None)
+    found = bench.measure("sparse_bench", bench.directory, "huge", ranks=2)
+    for name in ("write", "verify", "find"):
+        yield amount(f"16384^3 AMR step: {name}", 1000 * statistics.median(found[name]), "ms")
+    for name, key in (("stored", "write_bytes"), ("writer's memory", "memory")):
+        yield amount(f"16384^3 AMR step: {name}", found[key][0] / 2**20, "MiB")
+
+
+def cost_of(*command):
+    """The seconds and the peak bytes of one process."""
+    start = time.monotonic()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, command
+    return time.monotonic() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def scale(bench):
+    found = bench.measure("open_bench", bench.directory)
+    yield ratio("Open 65536^3", found["huge"], "64^3", found["small"], 1.5)
+    yield amount("Open 10,000 steps", 1000 * statistics.median(found["long"]), "ms", 100)
+    ranks, count = ("32,24,16", "12,288") if bench.quick else ("128,96,64", "786,432")
+    seconds, memory_bytes = cost_of("idx", "plan", "--dims", "4096,3072,2048", "--ranks", ranks)
+    yield amount(f"Time to plan {count} ranks", seconds, "s", 60)
+    yield amount("Memory to plan them", memory_bytes / 2**20, "MiB", 2048)
