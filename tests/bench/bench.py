@@ -41,7 +41,10 @@ class Bench:
         if not self.peers:
             return contextlib.nullcontext()
         programs = self.peers / "bin"
-        variables |= {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}", "VISUS_HOME": str(self.directory / "visus")}
+        variables |= {
+            "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}",
+            "VISUS_HOME": str(self.directory / "visus"),
+        }
         # The main environment's Python packages stay out of the peers'.
         command = [programs / "python", "-B", "-E", HERE / "peers" / "team.py", *work.arguments(self.directory, ranks)]
         return Team(programs / "mpiexec", command, ranks, os.environ | variables)

@@ -36,7 +36,9 @@ def parse_arguments():
     parser.add_argument("--only", choices=GROUPS, action="append", help="run this group; may be repeated")
     parser.add_argument("--quick", action="store_true", help="small data and few turns, so a miss is no failure")
     parser.add_argument("--without-peers", action="store_true", help="only libidx, system calls, zfp and gRPC")
-    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="an option for W1's and W2's writer")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="an option for W1's and W2's writer"
+    )
     parser.add_argument("--json", type=Path, help="default: results.json in the directory")
     arguments = parser.parse_intermixed_args()
     if not arguments.without_peers and "IDX_PEERS" not in os.environ:

@@ -103,7 +103,8 @@ class Bench {
       if (std::get<double>(idx::Dataset(path_).find({.field = "f"}).matches.at(0).value) != 1)
         throw std::runtime_error("the maximum is wrong");
     };
-    std::vector<Contestant> all{{"verify", [&] { return seconds_on_all_ranks(verify); }}, {"find", [&] { return seconds_on_all_ranks(find); }}};
+    std::vector<Contestant> all{{"verify", [&] { return seconds_on_all_ranks(verify); }},
+                                {"find", [&] { return seconds_on_all_ranks(find); }}};
     idx::bench::race(all, turns);
     all.insert(all.end(), {writing.front(), {"write_bytes", {}, {bytes}}, {"memory", {}, {memory}}});
     return all;

@@ -67,7 +67,9 @@ def time_selection(bench, readers, directories, kind, state):
         directory = directories["libidx" if name == "alone" else name]
         if state == "cold":
             evict(directory)
-        return readers[name].read(directory, 1 if name == "alone" else CORES, selection(kind, w1(bench.quick).size, turn))
+        return readers[name].read(
+            directory, 1 if name == "alone" else CORES, selection(kind, w1(bench.quick).size, turn)
+        )
 
     turns = (5 if kind == "whole" else 16) if state == "warm" else (2 if kind == "whole" else 4)
     return race(readers, bench.turns(turns), run)

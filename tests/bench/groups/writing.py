@@ -11,7 +11,13 @@ from work import w1, w2
 
 RAW = "pwrite"
 PHASES = ("plan", "exchange", "encode", "write", "publish")
-TUNED_ADIOS2 = ("AggregationType=EveryoneWrites", "NumAggregators=1000", "StatsLevel=0", "MinDeferredSize=0", "Profile=Off")
+TUNED_ADIOS2 = (
+    "AggregationType=EveryoneWrites",
+    "NumAggregators=1000",
+    "StatsLevel=0",
+    "MinDeferredSize=0",
+    "Profile=Off",
+)
 
 
 def own_contestants(bench, team):
@@ -64,7 +70,10 @@ BEHIND_THE_BEST = {RAW: (3,), "ADIOS2, default": (1,), "HDF5": (None, 1), "ADIOS
 
 
 def two_ranks(bench):
-    for work, bounds in ((w1(bench.quick), {RAW: (2, 1.25), "OpenVisus": (1 / 3,)}), (w2(bench.quick), BEHIND_THE_BEST)):
+    for work, bounds in (
+        (w1(bench.quick), {RAW: (2, 1.25), "OpenVisus": (1 / 3,)}),
+        (w2(bench.quick), BEHIND_THE_BEST),
+    ):
         with bench.own_team(work, TWO) as own, bench.peer_team(work, TWO) as peers, bench.peer_team(work, ONE) as alone:
             times = write_in_turns(bench, own_contestants(bench, own) | parallel_peers(peers) | serial_peers(alone), 7)
         yield from rows(f"Write {work.name}, 2 ranks", times, bounds)
@@ -118,6 +127,8 @@ def growth(bench):
     shutil.rmtree(directory)
     for index, verb in enumerate(("Write", "Restart")):
         for name, subject, bounds in (("libidx", "", (1.25, 1.1)), (RAW, " raw bytes", ())):
-            cost = {w.size: [1e9 * pair[index] / (4 * w.size**3) for pair in times[name, w.size]] for w in (small, large)}
+            cost = {
+                w.size: [1e9 * pair[index] / (4 * w.size**3) for pair in times[name, w.size]] for w in (small, large)
+            }
             measure = f"{verb}{subject}, {large.size}^3, for each byte"
             yield Row(measure, cost[large.size], "ns", f"{small.size}^3", cost[small.size], *bounds)

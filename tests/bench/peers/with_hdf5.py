@@ -14,7 +14,9 @@ def write(directory, share, settings):
     with h5py.File(directory / "data.h5", "w", driver="mpio", comm=share.ranks, libver="latest", **alignment) as file:
         for name, array in share.arrays.items():
             chunk = settings["chunk"]
-            chunks = None if chunk == "none" else array.shape if chunk == "rank" else (int(chunk),) * 3 + array.shape[3:]
+            chunks = (
+                None if chunk == "none" else array.shape if chunk == "rank" else (int(chunk),) * 3 + array.shape[3:]
+            )
             dataset = file.create_dataset(name, share.shape_of(name), array.dtype, chunks=chunks, fill_time="never")
             dataset.write_direct(array, dest_sel=share.box)
 

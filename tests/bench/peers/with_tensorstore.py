@@ -16,7 +16,10 @@ def spec(path, threads, **context):
 
 def write(directory, share, settings):
     for name, array in share.arrays.items():
-        chunk, shard = ([int(edge)] * 3 + list(array.shape[3:]) for edge in (settings["chunk"], settings.get("shard", settings["chunk"])))
+        chunk, shard = (
+            [int(edge)] * 3 + list(array.shape[3:])
+            for edge in (settings["chunk"], settings.get("shard", settings["chunk"]))
+        )
         store = ts.open(
             spec(directory / name, int(settings["threads"]), file_io_locking={"mode": "none"}),
             create=True,
