@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <vector>
 
+#include "config/programs.hpp"
 #include "idx/writer.hpp"
 
 namespace idx {
@@ -19,14 +19,10 @@ struct StepFacts {
   std::int64_t blocks_per_file = 0;
 };
 
-class Programs;
-
 /// Tells the log and the program about each published step. It lives on rank 0, and one thread at a time may use it.
 class Announcer {
  public:
   explicit Announcer(const std::string& dataset);
-  /// Neither waits for the programs that still run, nor ends them.
-  ~Announcer();
 
   /// `options` are those that the step was written with. Nothing that fails here throws: it joins the report's
   /// warnings, as do the failures of the programs of earlier steps.
@@ -37,7 +33,7 @@ class Announcer {
 
  private:
   std::string dataset_;
-  std::unique_ptr<Programs> programs_;
+  Programs programs_;
 };
 
 }  // namespace idx

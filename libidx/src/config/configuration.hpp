@@ -9,6 +9,14 @@
 
 namespace idx {
 
+/// What a file held, or why it could not be read.
+struct FileState {
+  std::string text{};
+  std::string fault{};
+
+  bool operator==(const FileState&) const = default;
+};
+
 /// A writer's options: those of the code, under those of the configuration file, under the overrides. Rank 0 alone
 /// reads the file.
 class Configuration {
@@ -25,13 +33,14 @@ class Configuration {
               std::vector<std::string>& warnings);
 
  private:
-  Options resolve(const std::string& text) const;
+  /// Collective. Brings `seen_` up to date.
+  bool has_changed(Communicator& communicator);
 
   std::string dataset_;
   Options of_code_;
   std::vector<std::string> overrides_;
   std::string file_;  ///< Absolute, or empty.
-  std::string seen_;  ///< On rank 0: the file's latest text, or why it could not be read.
+  FileState seen_;
   Options options_;
 };
 

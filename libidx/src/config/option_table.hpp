@@ -41,6 +41,9 @@ inline constexpr std::string_view field_codec_prefix = "codec.";
 inline constexpr OptionHelp field_codec_help{"codec.FIELD", "none, lz4, zip, or zfp:tolerance=X with X > 0",
                                              "The codec of one field, in place of that of the others.", true};
 
+/// The valid key that is most like `key`.
+std::string nearest_key(std::string_view key);
+
 /// Throws, naming the nearest key, if there is no such option.
 ValueKind value_kind(std::string_view key);
 

@@ -34,20 +34,6 @@ int edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-std::string nearest_key(std::string_view key) {
-  const std::size_t dot = key.find('.');
-  const std::string_view word = key.substr(0, std::min<std::size_t>(dot, 64));
-  const auto distance = [&](const OptionDefinition& definition) {
-    const std::string_view known = definition.help.key;
-    // "memory" is nearer to "memory_limit" than to "merge", although more letters are missing.
-    const bool part = word.size() > 3 && (known.find(word) != known.npos || word.starts_with(known));
-    return std::pair(!part, edit_distance(word, known));
-  };
-  const std::string nearest(std::ranges::min(option_table(), {}, distance).help.key);
-  if (nearest != "codec" || dot == std::string_view::npos) return nearest;
-  return dot + 1 < key.size() ? nearest + std::string(key.substr(dot)) : std::string(field_codec_help.key);
-}
-
 const OptionDefinition& definition_of(std::string_view key) {
   for (const OptionDefinition& definition : option_table()) {
     if (definition.help.key == key) return definition;
@@ -95,6 +81,20 @@ std::vector<OptionHelp> option_help() {
   std::ranges::transform(option_table(), help.begin(), &OptionDefinition::help);
   help.insert(help.begin() + 1, field_codec_help);
   return help;
+}
+
+std::string nearest_key(std::string_view key) {
+  const std::size_t dot = key.find('.');
+  const std::string_view word = key.substr(0, std::min<std::size_t>(dot, 64));
+  const auto distance = [&](const OptionDefinition& definition) {
+    const std::string_view known = definition.help.key;
+    // "memory" is nearer to "memory_limit" than to "merge", although more letters are missing.
+    const bool part = word.size() > 3 && (known.find(word) != known.npos || word.starts_with(known));
+    return std::pair(!part, edit_distance(word, known));
+  };
+  const std::string nearest(std::ranges::min(option_table(), {}, distance).help.key);
+  if (nearest != "codec" || dot == std::string_view::npos) return nearest;
+  return dot + 1 < key.size() ? nearest + std::string(key.substr(dot)) : std::string(field_codec_help.key);
 }
 
 ValueKind value_kind(std::string_view key) { return field_in(key) ? ValueKind::plain : definition_of(key).value.kind; }
