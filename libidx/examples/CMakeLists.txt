@@ -4,4 +4,28 @@ if(IDX_WITH_MPI)
   # Whether a cell meets the vector loop or its scalar tail depends on the ranks, so both must round alike.
   set_source_files_properties(gray_scott.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fopenmp-simd")
   add_dependencies(programs idx-demo-sim)
+  install(TARGETS idx-demo-sim)
 endif()
+
+function(idx_add_example name source)
+  add_executable(idx-example-${name} ${source})
+  target_link_libraries(idx-example-${name} PRIVATE ${ARGN})
+  set_target_properties(idx-example-${name} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+endfunction()
+
+idx_add_example(serial-c serial.c idx::c)
+if(IDX_WITH_MPI)
+  idx_add_example(checkpoint checkpoint.c idx::c)
+endif()
+if(IDX_BUILD_FORTRAN)
+  idx_add_example(serial-fortran serial.f90 idx::fortran)
+endif()
+if(IDX_BUILD_FORTRAN AND IDX_WITH_MPI)
+  # The module itself needs no MPI for Fortran, so neither does a build that leaves this example out.
+  find_package(MPI COMPONENTS Fortran)
+  if(MPI_Fortran_HAVE_F08_MODULE)
+    idx_add_example(s3d s3d.f90 idx::fortran MPI::MPI_Fortran)
+  endif()
+endif()
+
+install(FILES checkpoint.c s3d.f90 serial.c serial.f90 DESTINATION ${CMAKE_INSTALL_DATADIR}/libidx/examples)

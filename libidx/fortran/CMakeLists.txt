@@ -1,0 +1,37 @@
+# The parts are joined into one standard file, libidx.f90, which any compiler takes without a preprocessor. Fortran has
+# no generics, so typed.f90.in goes in once for each type.
+set(parts src/c_calls.f90 src/basics.f90 src/arrays.f90 src/writing.f90 src/reading.f90)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${parts} src/typed.f90.in src/libidx.f90)
+set(source "! libidx ${PROJECT_VERSION} for Fortran 2018. Compile this file, `use libidx`, and link it with -lidx_c.\n")
+foreach(part IN LISTS parts)
+  file(READ ${part} text)
+  string(APPEND source "\n${text}")
+endforeach()
+file(READ src/typed.f90.in typed)
+foreach(KIND int8 int16 int32 int64 real32 real64)
+  string(REGEX REPLACE "^int.*" "integer(element)" TYPE ${KIND})
+  string(REGEX REPLACE "^real.*" "real(element)" TYPE ${TYPE})
+  string(REPLACE real float CONSTANT ${KIND})
+  string(TOUPPER IDX_${CONSTANT} CONSTANT)
+  string(CONFIGURE "${typed}" text @ONLY)
+  string(APPEND source "\n${text}")
+endforeach()
+file(READ src/libidx.f90 text)
+file(CONFIGURE OUTPUT libidx.f90 CONTENT "${source}\n${text}" @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/libidx.f90 DESTINATION ${CMAKE_INSTALL_DATADIR}/libidx)
+if(NOT IDX_BUILD_FORTRAN)
+  return()
+endif()
+
+set(modules ${CMAKE_CURRENT_BINARY_DIR}/modules)
+add_library(idx_fortran SHARED ${CMAKE_CURRENT_BINARY_DIR}/libidx.f90)
+add_library(idx::fortran ALIAS idx_fortran)
+target_include_directories(idx_fortran PUBLIC
+  $<BUILD_INTERFACE:${modules}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/idx/fortran>)
+target_compile_options(idx_fortran PRIVATE "$<$<Fortran_COMPILER_ID:GNU>:-std=f2018;-pedantic>")
+target_link_libraries(idx_fortran PRIVATE idx::c)
+set_target_properties(idx_fortran PROPERTIES EXPORT_NAME fortran Fortran_MODULE_DIRECTORY ${modules}
+  Fortran_PREPROCESS OFF VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+install(TARGETS idx_fortran EXPORT idx-targets)
+install(DIRECTORY ${modules}/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/idx/fortran FILES_MATCHING PATTERN *.mod)
