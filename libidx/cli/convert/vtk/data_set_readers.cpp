@@ -1,0 +1,139 @@
+// VTK's XML and legacy files.
+
+#include <vtkDataArraySelection.h>
+#include <vtkDataSet.h>
+#include <vtkDataSetReader.h>
+#include <vtkExtentSplitter.h>
+#include <vtkNew.h>
+#include <vtkXMLDataElement.h>
+#include <vtkXMLDataParser.h>
+#include <vtkXMLFileReadTester.h>
+#include <vtkXMLImageDataReader.h>
+#include <vtkXMLPImageDataReader.h>
+#include <vtkXMLPRectilinearGridReader.h>
+#include <vtkXMLRectilinearGridReader.h>
+
+#include <algorithm>
+
+#include "convert/vtk/calls.hpp"
+#include "convert/vtk/data_set.hpp"
+#include "idx/error.hpp"
+
+namespace idx::cli {
+namespace {
+
+using Reader = vtkSmartPointer<vtkXMLReader>;
+
+[[noreturn]] void refuse_kind() {
+  throw Error(ErrorCode::unsupported,
+              "it holds no VTK image or rectilinear grid; for another kind of mesh, resample it onto one of those");
+}
+
+Reader reader_for(const char* path) {
+  const vtkNew<vtkXMLFileReadTester> tester;
+  tester->SetFileName(path);
+  call_vtk([&] { tester->TestReadFile(); });
+  if (tester->GetFileDataType() == nullptr) {
+    throw Error(ErrorCode::damaged, "it does not begin as a VTK XML file does; check its name");
+  }
+  const std::string kind = tester->GetFileDataType();
+  if (kind == "ImageData") return vtkSmartPointer<vtkXMLImageDataReader>::New();
+  if (kind == "RectilinearGrid") return vtkSmartPointer<vtkXMLRectilinearGridReader>::New();
+  if (kind == "PImageData") return vtkSmartPointer<vtkXMLPImageDataReader>::New();
+  if (kind == "PRectilinearGrid") return vtkSmartPointer<vtkXMLPRectilinearGridReader>::New();
+  refuse_kind();
+}
+
+/// What the pieces cover. VTK would make up the rest of the whole extent, as when one piece of a .pvti file is opened.
+Extent covered_extent(vtkXMLDataElement& root) {
+  vtkXMLDataElement* const grid = root.FindNestedElementWithName(root.GetAttribute("type"));
+  const vtkNew<vtkExtentSplitter> splitter;
+  std::optional<Extent> bounds;
+  for (int i = 0; grid != nullptr && i < grid->GetNumberOfNestedElements(); ++i) {
+    Extent piece{};
+    if (grid->GetNestedElement(i)->GetVectorAttribute("Extent", 6, piece.data()) != 6) continue;
+    if (piece[0] > piece[1] || piece[2] > piece[3] || piece[4] > piece[5]) continue;
+    splitter->AddExtentSource(i, 0, piece.data());
+    if (!bounds) bounds = piece;
+    for (int end = 0; end < 6; end += 2) {
+      (*bounds)[end] = std::min((*bounds)[end], piece[end]);
+      (*bounds)[end + 1] = std::max((*bounds)[end + 1], piece[end + 1]);
+    }
+  }
+  if (bounds) splitter->AddExtent(bounds->data());
+  if (!bounds || splitter->ComputeSubExtents() == 0) {
+    throw Error(ErrorCode::damaged, "its pieces do not fill a box; write it again, with all of them");
+  }
+  return *bounds;
+}
+
+vtkDataSet& load(const Reader& reader, const Extent& extent) {
+  call_vtk([&] { reader->UpdateExtent(extent.data()); });
+  return *reader->GetOutputAsDataSet();
+}
+
+vtkSmartPointer<vtkDataSet> copy_of(vtkDataSet& data) {
+  const auto copy = vtk::TakeSmartPointer(data.NewInstance());
+  copy->ShallowCopy(&data);
+  return copy;
+}
+
+/// A null name leaves none.
+void select_only(vtkDataArraySelection& selection, const std::string* name) {
+  for (int i = 0; i < selection.GetNumberOfArrays(); ++i) {
+    selection.SetArraySetting(selection.GetArrayName(i), name != nullptr && *name == selection.GetArrayName(i));
+  }
+}
+
+/// Reads only the array and the box that are asked for.
+std::unique_ptr<GridFile> open_streamed(const Reader& reader, const Extent& whole) {
+  Extent first_cell = whole;
+  for (int end = 0; end < 6; end += 2) first_cell[end + 1] = whole[end] + (whole[end] < whole[end + 1] ? 1 : 0);
+  const auto corner = copy_of(load(reader, first_cell));
+  select_only(*reader->GetPointDataArraySelection(), nullptr);
+  select_only(*reader->GetCellDataArraySelection(), nullptr);
+  return open_data_set(load(reader, whole), *corner, [reader](const ArrayName& array, const Extent& extent) -> auto& {
+    select_only(*reader->GetPointDataArraySelection(), array.centring == Centring::node ? &array.name : nullptr);
+    select_only(*reader->GetCellDataArraySelection(), array.centring == Centring::cell ? &array.name : nullptr);
+    return load(reader, extent);
+  });
+}
+
+std::unique_ptr<GridFile> open_loaded(const vtkSmartPointer<vtkDataSet>& data) {
+  return open_data_set(*data, *data, [data](const ArrayName&, const Extent&) -> auto& { return *data; });
+}
+
+}  // namespace
+
+extern "C" GridFile* idx_open_vtk_xml(const char* path) {
+  const Reader reader = reader_for(path);
+  reader->SetFileName(path);
+  call_vtk([&] { reader->UpdateInformation(); });
+  if (reader->GetNumberOfTimeSteps() > 1) {
+    throw Error(ErrorCode::unsupported, "it holds several times; write a file for each, and convert them together");
+  }
+  vtkXMLDataElement& root = *reader->GetXMLParser()->GetRootElement();
+  const Extent whole = covered_extent(root);
+  // Arrays that stand inside the XML would be parsed again for each read.
+  const bool streams = root.FindNestedElementWithName("AppendedData") != nullptr || root.GetAttribute("type")[0] == 'P';
+  return (streams ? open_streamed(reader, whole) : open_loaded(copy_of(load(reader, whole)))).release();
+}
+
+extern "C" GridFile* idx_open_vtk_legacy(const char* path) {
+  const vtkNew<vtkDataSetReader> reader;
+  reader->SetFileName(path);
+  int kind = -1;
+  call_vtk([&] { kind = reader->ReadOutputType(); });
+  if (kind != VTK_STRUCTURED_POINTS && kind != VTK_RECTILINEAR_GRID) refuse_kind();
+  reader->ReadAllScalarsOn();
+  reader->ReadAllColorScalarsOn();
+  reader->ReadAllVectorsOn();
+  reader->ReadAllNormalsOn();
+  reader->ReadAllTensorsOn();
+  reader->ReadAllTCoordsOn();
+  reader->ReadAllFieldsOn();
+  call_vtk([&] { reader->Update(); });
+  return open_loaded(copy_of(*reader->GetOutput())).release();
+}
+
+}  // namespace idx::cli
