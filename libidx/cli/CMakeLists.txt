@@ -22,6 +22,8 @@ target_link_libraries(idx_command PUBLIC idx::idx CLI11::CLI11 PRIVATE nlohmann_
 set_source_files_properties(command/json.cpp command/program.cpp command/source_commands.cpp
   PROPERTIES COMPILE_OPTIONS -O1)
 
+add_subdirectory(export)
+
 add_executable(idx-cli
   convert/amrex.cpp
   convert/array_file.cpp
@@ -32,13 +34,14 @@ add_executable(idx-cli
   convert/npy.cpp
   convert/plot_file.cpp
   convert/plot_steps.cpp
+  convert/vtk.cpp
   main.cpp
   plan.cpp
   progress_bar.cpp
   ranks.cpp
   verify.cpp)
 set_target_properties(idx-cli PROPERTIES OUTPUT_NAME idx)
-target_link_libraries(idx-cli PRIVATE idx_command nlohmann_json::nlohmann_json)
+target_link_libraries(idx-cli PRIVATE idx_command idx_export nlohmann_json::nlohmann_json)
 set_source_files_properties(main.cpp plan.cpp PROPERTIES COMPILE_OPTIONS -O1)
 if(IDX_WITH_MPI)
   target_link_libraries(idx-cli PRIVATE idx::mpi)
@@ -49,5 +52,9 @@ if(IDX_WITH_HDF5)
   target_sources(idx-cli PRIVATE convert/chombo.cpp convert/hdf5.cpp)
   target_link_libraries(idx-cli PRIVATE HDF5::HDF5)
   set_source_files_properties(convert/plot_file.cpp PROPERTIES COMPILE_DEFINITIONS IDX_WITH_HDF5)
+endif()
+target_link_libraries(idx-cli PRIVATE ${CMAKE_DL_LIBS})
+if(IDX_WITH_VTK)
+  add_subdirectory(convert/vtk)
 endif()
 add_dependencies(programs idx-cli)

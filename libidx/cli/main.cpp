@@ -151,7 +151,7 @@ int run(int argc, const char* const* argv) {
     const command::SourceArgument source{"DATA.idx", header_help, "idx", open_dataset};
     app.require_subcommand(1);
     command::add_info_command(app, source);
-    command::add_read_command(app, source);
+    command::add_read_command(app, source, command::export_formats());
     add_convert_command(app, communicator);
     add_remove_command(app);
     add_merge_command(app, communicator);

@@ -49,7 +49,7 @@ set(MPI_CXX_SKIP_MPICXX ON)
 idx_find(IDX_WITH_MPI libopenmpi-dev MPI COMPONENTS C CXX)
 
 idx_find(IDX_BUILD_COMMANDS libcli11-dev CLI11 2.1)
-idx_find(IDX_WITH_HDF5 libhdf5-dev HDF5 1.10.7 COMPONENTS C)
+idx_find(IDX_WITH_HDF5 libhdf5-dev HDF5 1.10.7 COMPONENTS C HL)
 idx_find_module(IDX_WITH_NETCDF libnetcdf-dev netcdf netcdf>=4.6)
 
 # gRPC finds the protobuf that it was built with, which has CMake files of its own on some systems only.

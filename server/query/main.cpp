@@ -99,7 +99,7 @@ void define(CLI::App& app) {
                                        .open = [connect](const std::string& name) { return connect().open(name); }};
   add_list_command(app, connect);
   command::add_info_command(app, source);
-  command::add_read_command(app, source);
+  command::add_read_command(app, source, command::export_formats());
   command::add_find_command(app, source);
   command::add_probe_command(app, source);
   command::add_histogram_command(app, source);

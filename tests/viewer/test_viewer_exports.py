@@ -6,7 +6,7 @@ import shutil
 
 import numpy as np
 import pytest
-from support.arrays import TYPES, assert_same, convert, noise
+from support.arrays import assert_same, convert, noise
 from support.programs import error_line, run
 from support.server import Server
 from viewer.pictures import screenshot, without_display
@@ -97,12 +97,12 @@ def test_a_cropped_volume_exports_at_a_level(dataset, tmp_path):
     assert_same(np.load(tmp_path / "box.npy"), STEPS[2][:8:2, 4:20:2, 2:31:2])
 
 
-@pytest.mark.parametrize("dtype", TYPES)
-def test_vtk_reads_vectors_of_every_type(tmp_path, dtype):
-    values = noise((1, 4, 5, 2), dtype)
-    convert(tmp_path / "v.idx", [values], "--field", "v")
-    viewer(tmp_path / "v.idx", "--export", tmp_path / "v.vti")
-    assert_same(vtk_to_numpy(image_in(tmp_path / "v.vti").GetPointData().GetArray("v")), values.reshape(20, 2))
+@pytest.mark.parametrize("name", ["v.vti", "v.vtr"])
+def test_an_export_is_that_of_idx_read(tmp_path, name):
+    convert(tmp_path / "v.idx", [noise((1, 4, 5, 2), "int16")], "--field", "v", "--spacing", "0.5,1,2")
+    viewer(tmp_path / "v.idx", "--export", tmp_path / name)
+    run("idx", "read", tmp_path / "v.idx", "--field", "v", "--out", tmp_path / f"read-{name}")
+    assert (tmp_path / name).read_bytes() == (tmp_path / f"read-{name}").read_bytes()
 
 
 def test_plots_have_the_exact_values_under_a_name_that_stays_text(dataset, tmp_path):
@@ -122,7 +122,7 @@ def test_plots_have_the_exact_values_under_a_name_that_stays_text(dataset, tmp_p
 @pytest.mark.parametrize(
     ("arguments", "status", "words"),
     [
-        (["--export", "out.raw"], 2, ".vti or .npy"),
+        (["--export", "out.raw"], 2, ".vtr or .npy"),
         (["--export", "out.npy", "--level", "99"], 1, "level"),
         (["--export", "out.npy", "--line-csv", "out.csv"], 2, "--line"),
         (["--history-csv", "out.csv", "--point", "40,0,0"], 1, "outside"),

@@ -20,8 +20,11 @@ Box visible_box(const Description& description, const State& state, Pane pane, c
 Lattice samples_within(const Description& description, const std::string& field, const Box& box,
                        std::uint64_t most_bytes);
 
-/// Writes all components of a field as .vti or .npy, by the path's extension, a piece at a time. The answer is a
-/// line for each kind of sample that is not stored data. Show them to the user.
+/// Of the VTK format that holds this grid: "vti", or "vtr" if it is stretched.
+std::string vtk_extension(const Geometry& geometry);
+
+/// Writes all components of a field as .vti, .vtr or .npy, by the path's extension, a piece at a time. The answer is
+/// the warnings, such as of samples that are not stored data. Show them to the user.
 Question<std::vector<std::string>> export_region(const std::string& field, std::int64_t step, const Lattice& samples,
                                                  const std::string& path);
 

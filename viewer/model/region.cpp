@@ -1,12 +1,8 @@
 // The visible region, and its files.
 
 #include <algorithm>
-#include <cctype>
-#include <sstream>
 
-#include "command/output.hpp"
-#include "command/pending_file.hpp"
-#include "command/read.hpp"
+#include "export/export.hpp"
 #include "model/exports.hpp"
 
 namespace idx::viewer {
@@ -56,74 +52,6 @@ std::vector<Polygon> faces_of(const Bounds& bounds) {
   return faces;
 }
 
-std::string xml_text(std::string_view text) {
-  std::string escaped;
-  for (const char letter : command::printable(text)) {
-    const bool special = std::string_view("<>&\"'").find(letter) != std::string_view::npos;
-    escaped += special ? "&#" + std::to_string(letter) + ";" : std::string(1, letter);
-  }
-  return escaped;
-}
-
-std::string vtk_type(ScalarType type) {
-  std::string name(to_string(type));
-  const std::size_t capitals = name.starts_with('u') ? 2 : 1;
-  for (std::size_t i = 0; i < capitals; ++i) name[i] = static_cast<char>(std::toupper(name[i]));
-  return name;
-}
-
-std::string spaced(std::span<const double> numbers) {
-  std::string text;
-  for (const double number : numbers) text += (text.empty() ? "" : " ") + command::number_text(number);
-  return text;
-}
-
-bool is_stretched(const Geometry& geometry) {
-  return std::ranges::any_of(geometry.coordinates, [](const std::vector<double>& lines) { return !lines.empty(); });
-}
-
-/// The attributes that put an image's points where the samples lie.
-std::string placement_of(const Geometry& geometry, const Lattice& samples) {
-  Vector3 first{};
-  Vector3 spacing{};
-  for (int axis = 0; axis < 3; ++axis) {
-    first[axis] = geometry.position(axis, static_cast<double>(samples.first[axis]));
-    spacing[axis] = geometry.spacing[axis] * static_cast<double>(samples.stride[axis]);
-  }
-  const std::array<double, 12> map =
-      geometry.to_world.value_or(std::array<double, 12>{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0});
-  Vector3 origin{};
-  std::vector<double> direction;
-  for (std::size_t row = 0; row < 3; ++row) {
-    const Vector3 turn{map[4 * row], map[4 * row + 1], map[4 * row + 2]};
-    origin[row] = dot(turn, first) + map[4 * row + 3];
-    direction.insert(direction.end(), turn.begin(), turn.end());
-  }
-  return "Origin=\"" + spaced(origin) + "\" Spacing=\"" + spaced(spacing) + "\" Direction=\"" + spaced(direction) +
-         "\"";
-}
-
-/// All that comes before the samples.
-std::string vti_head(const Geometry& geometry, const Field& field, const StepEntry& step, const Lattice& samples) {
-  std::string extent;
-  for (const std::int64_t count : samples.count) extent += (extent.empty() ? "0 " : " 0 ") + std::to_string(count - 1);
-  const std::string name = xml_text(field.name);
-  std::ostringstream xml;
-  xml << "<?xml version=\"1.0\"?>\n"
-      << R"(<VTKFile type="ImageData" version="1.0" byte_order="LittleEndian" header_type="UInt64">)" << '\n'
-      << "<ImageData WholeExtent=\"" << extent << "\" " << placement_of(geometry, samples) << ">\n";
-  if (step.time) {
-    xml << R"(<FieldData><DataArray type="Float64" Name="TimeValue" NumberOfTuples="1" format="ascii">)"
-        << command::number_text(*step.time) << "</DataArray></FieldData>\n";
-  }
-  xml << "<Piece Extent=\"" << extent << "\"><PointData Scalars=\"" << name << "\">\n"
-      << "<DataArray type=\"" << vtk_type(field.type) << "\" Name=\"" << name << "\" NumberOfComponents=\""
-      << field.components << R"(" format="appended" offset="0"/>)" << '\n'
-      << "</PointData></Piece>\n</ImageData>\n<AppendedData encoding=\"raw\">\n_";
-  const std::uint64_t bytes = samples.volume() * field.sample_bytes();
-  return xml.str().append(reinterpret_cast<const char*>(&bytes), sizeof bytes);
-}
-
 }  // namespace
 
 Box visible_box(const Description& description, const State& state, Pane pane, const Viewport& viewport) {
@@ -167,32 +95,16 @@ Lattice samples_within(const Description& description, const std::string& field,
   return samples;
 }
 
+std::string vtk_extension(const Geometry& geometry) { return command::is_evenly_spaced(geometry) ? "vti" : "vtr"; }
+
 Question<std::vector<std::string>> export_region(const std::string& field, std::int64_t step, const Lattice& samples,
                                                  const std::string& path) {
   return [=](const Inquiry& inquiry) {
-    const Description& description = inquiry.description;
-    const bool vti = path.ends_with(".vti");
-    if (!vti && !path.ends_with(".npy")) {
-      throw Error(ErrorCode::invalid_argument, "cannot write " + path + ": give a name that ends in .vti or .npy");
-    }
-    const Field resolved = resolve_field(description, field);
+    const std::vector<command::ExportFormat> formats{
+        {".vti", command::create_vti}, {".vtr", command::create_vtr}, {".npy", command::create_npy}};
     const ReadRequest request{.field = field, .step = step, .samples = samples, .missing = OnMissing::coarser};
-    const std::size_t bytes = result_bytes(description, request);
-    const bool stretched = is_stretched(description.geometry);
-    const std::string head =
-        vti ? vti_head(stretched ? Geometry{} : description.geometry, resolved, description.step(step), samples)
-            : command::npy_header(resolved, samples.count);
-    const std::string tail = vti ? "\n</AppendedData>\n</VTKFile>\n" : "";
-    command::PendingFile file(path);
-    file.write(0, std::as_bytes(std::span(head)));
-    std::vector<std::string> warnings = command::copy_samples(inquiry.source, request, resolved.sample_bytes(),
-                                                              piece_bytes, file, head.size(), inquiry.progress);
-    file.write(head.size() + bytes, std::as_bytes(std::span(tail)));
-    inquiry.progress(1);
-    file.publish();
-    if (vti && stretched)
-      warnings.emplace_back("a .vti file cannot hold a stretched grid, so its positions are indices");
-    return warnings;
+    return command::export_samples(inquiry.source, inquiry.description,
+                                   {request, path, command::format_of(path, formats), piece_bytes, inquiry.progress});
   };
 }
 

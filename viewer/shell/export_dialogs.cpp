@@ -237,7 +237,8 @@ class RegionDialog : public ExportDialog {
     }
     box_ = add("Region", make_label());
     resolution_ = add("Samples", make_list({}, [](int) {}));
-    format_ = add("Format", new Choice({"VTK (.vti)", "NumPy (.npy)"}, [](int) {}));
+    vtk_ = to_qt(vtk_extension(document.description().geometry));
+    format_ = add("Format", new Choice({QString("VTK (.%1)").arg(vtk_), "NumPy (.npy)"}, [](int) {}));
     offer(panes.front());
   }
 
@@ -276,7 +277,7 @@ class RegionDialog : public ExportDialog {
   }
 
   QString suggestion() const override {
-    return suggested_name(document_, QString::number(step_), format_->current() == 0 ? "vti" : "npy");
+    return suggested_name(document_, QString::number(step_), format_->current() == 0 ? vtk_ : "npy");
   }
 
   void begin(const std::string& path) override {
@@ -296,6 +297,7 @@ class RegionDialog : public ExportDialog {
   std::string field_;
   std::int64_t step_;
   std::vector<Lattice> lattices_;
+  QString vtk_;  ///< The extension.
   QLabel* box_;
   QComboBox* resolution_;
   Choice* format_;

@@ -175,7 +175,7 @@ void define_outputs(CLI::App& app, Outputs& outputs) {
   };
   group.add("--steps", "all|A:B[:STRIDE]", "A figure for each of these steps, named like FILE.0040.png", take_steps)
       ->needs(figure);
-  CLI::Option* region = group.file("--export", {".vti", ".npy"}, "The samples in view", outputs.region);
+  CLI::Option* region = group.file("--export", {".vti", ".vtr", ".npy"}, "The samples in view", outputs.region);
   const auto take_level = [&](Text text) { outputs.region_level = small_number("--level", text); };
   group.add("--level", "L", "Export only the samples up to this level", take_level)->needs(region);
   group.file("--line-csv", {".csv"}, "The values along the line", outputs.line_csv);

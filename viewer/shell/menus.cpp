@@ -129,7 +129,7 @@ void MainWindow::add_export_commands(QMenu* file) {
                      "A figure for each step",
                      [this] { export_figures(this, document_, FigureCount::for_each_step); },
                      [this] { return document_.description().steps.size() > 1; }});
-  add_command(file, {"Export the &visible region…", {}, {}, "Its samples, as .vti or .npy", [this] {
+  add_command(file, {"Export the &visible region…", {}, {}, "Its samples, for VTK or NumPy", [this] {
                        export_visible_region(this, document_);
                      }});
 }

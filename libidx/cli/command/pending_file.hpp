@@ -18,6 +18,10 @@ class PendingFile {
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
 
+  const std::string& path() const { return path_; }
+  /// An empty file, for a library that writes by name. It must have closed it before `publish`.
+  const std::string& temporary_path() const { return temporary_; }
+
   void write(std::uint64_t offset, std::span<const std::byte> bytes);
   void publish();
 

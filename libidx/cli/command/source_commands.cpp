@@ -12,6 +12,7 @@
 #include "command/probe.hpp"
 #include "command/read.hpp"
 #include "command/watch.hpp"
+#include "export/export.hpp"
 
 namespace idx::command {
 namespace {
@@ -92,9 +93,9 @@ void add_info_command(CLI::App& app, const SourceArgument& source) {
   command.callback([arguments, open = source.open] { run_info(*open(arguments->dataset), *arguments); });
 }
 
-void add_read_command(CLI::App& app, const SourceArgument& source) {
+void add_read_command(CLI::App& app, const SourceArgument& source, const std::vector<ExportFormat>& formats) {
   const auto arguments = std::make_shared<ReadArguments>();
-  CLI::App& command = *app.add_subcommand("read", "Copy a field, or a part of it, into a .raw or .npy file");
+  CLI::App& command = *app.add_subcommand("read", "Copy a field, or a part of it, into a file of another format");
   command.add_option(source.name, arguments->dataset, source.help)->required()->type_name("");
   command.add_option("--field", arguments->field, field_help)->required()->type_name("F");
   command.add_option("--step", arguments->step, "Needed if there are several")->type_name("N|first|last");
@@ -110,14 +111,17 @@ void add_read_command(CLI::App& app, const SourceArgument& source) {
   command.add_option("--memory-limit", arguments->memory_limit, "The most to hold at once; the default is 64MiB")
       ->transform(CLI::AsSizeValue(false).description(""))
       ->type_name("BYTES");
-  command.add_option("--out", arguments->out, "A .raw or .npy file")->required()->type_name("FILE");
+  command.add_option("--out", arguments->out, "A " + extensions_text(formats) + " file")->required()->type_name("FILE");
   set_examples(command,
                examples(source, "read",
-                        {"--field u --step last --out u.npy", "--field u --step 40 --level 18 --out overview.npy",
+                        {"--field u --step last --out u.npy", "--field u --step 40 --level 18 --out overview.vti",
                          "--field u --step 40 --box 0,0,64,512,512,65 --out plane.raw"}),
                "A .raw file is little-endian, with x fastest and components interleaved.\n"
-               "A .npy array is indexed [z, y, x] or [z, y, x, component].");
-  command.callback([arguments, open = source.open] { run_read(*open(arguments->dataset), *arguments); });
+               "A .npy array is indexed [z, y, x] or [z, y, x, component].\n"
+               "The other formats also hold the positions, the units and the time.\n"
+               "For VTK, a stretched grid needs .vtr, and a rotated one .vti.");
+  command.callback(
+      [arguments, formats, open = source.open] { run_read(*open(arguments->dataset), *arguments, formats); });
 }
 
 void add_find_command(CLI::App& app, const SourceArgument& source) {

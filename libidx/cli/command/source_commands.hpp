@@ -5,8 +5,10 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "command/program.hpp"
+#include "export/sample_file.hpp"
 #include "idx/source.hpp"
 
 namespace idx::command {
@@ -20,7 +22,7 @@ struct SourceArgument {
 };
 
 void add_info_command(CLI::App& app, const SourceArgument& source);
-void add_read_command(CLI::App& app, const SourceArgument& source);
+void add_read_command(CLI::App& app, const SourceArgument& source, const std::vector<ExportFormat>& formats);
 void add_find_command(CLI::App& app, const SourceArgument& source);
 void add_probe_command(CLI::App& app, const SourceArgument& source);
 void add_histogram_command(CLI::App& app, const SourceArgument& source);

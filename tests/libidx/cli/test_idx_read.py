@@ -83,7 +83,7 @@ def test_bad_outputs(dataset, array):
     command = ["idx", "read", dataset, "--field", "data", "--out"]
     Path("folder.raw").mkdir()
     Path("link.raw").symlink_to(dataset)
-    assert ".raw nor .npy" in error_line(*command, dataset, status=2)
+    assert "ends in .raw, .npy, .vti" in error_line(*command, dataset, status=2)
     assert "own header" in error_line(*command, "link.raw")
     assert "directory does not exist" in error_line(*command, "absent/out.raw")
     assert "not a plain file" in error_line(*command, "folder.raw")

@@ -1,0 +1,34 @@
+#pragma once
+
+// The samples that an export takes, as a grid of their own.
+
+#include <vector>
+
+#include "idx/description.hpp"
+#include "idx/read.hpp"
+
+namespace idx::command {
+
+struct Extract {
+  Field field;
+  StepEntry step;
+  Index3 count{};
+  Geometry geometry;  ///< In which the first sample is number 0.
+};
+
+/// Throws, naming the cause, if the request cannot be read.
+Extract extract_of(const Description& description, const ReadRequest& request);
+
+/// The geometry of `samples`, counted from the first of them. Cells that are taken at a stride no longer touch, so
+/// they become nodes at their centres.
+Geometry geometry_of(const Geometry& whole, const Lattice& samples);
+
+/// Whether `to_world` mixes the axes, so that three lists of coordinates cannot give positions in the world.
+bool is_rotated(const Geometry& geometry);
+
+/// Where the samples lie along an axis, and where the grid lines do: one more, for cells. Both are in the world, and
+/// so may fall, unless the grid is_rotated. Then they are in its own frame.
+std::vector<double> sample_positions(const Extract& extract, int axis);
+std::vector<double> grid_lines(const Extract& extract, int axis);
+
+}  // namespace idx::command
