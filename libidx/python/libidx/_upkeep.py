@@ -1,0 +1,27 @@
+"""What `idx verify`, `idx merge` and `idx remove` do, for those who have only this package."""
+
+import os
+from typing import TYPE_CHECKING
+
+from libidx import _core
+from libidx._collective import ranks_of
+from libidx._reports import VerifyReport
+from libidx._types import Path
+
+if TYPE_CHECKING:
+    from mpi4py import MPI
+
+
+def verify(path: Path, comm: "MPI.Comm | None" = None) -> VerifyReport:
+    """Collective. Checks every stored byte."""
+    return VerifyReport(**_core.verify(os.path.expanduser(path), ranks_of(comm)))
+
+
+def merge_steps(path: Path, comm: "MPI.Comm | None" = None) -> list[int]:
+    """Collective. Merges the partitions of the steps that were written with merge=off, and lists those steps."""
+    return _core.merge_steps(os.path.expanduser(path), ranks_of(comm))
+
+
+def remove_steps(path: Path, first: int, last: int, stride: int = 1) -> list[int]:
+    """As `Writer.remove_steps`, for a dataset that no writer has open."""
+    return _core.remove_steps(os.path.expanduser(path), first, last, stride)

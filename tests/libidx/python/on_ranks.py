@@ -1,0 +1,131 @@
+"""on_ranks.py FOLDER THREAD_LEVEL CASE...
+
+Runs under mpiexec, for test_python_ranks.py.
+"""
+
+import sys
+from pathlib import Path
+
+import mpi4py
+import numpy as np
+import pytest
+from samples import SHAPE, SMALL, pressure, velocity
+
+import libidx
+
+FOLDER = Path(sys.argv[1])
+mpi4py.rc.thread_level = sys.argv[2]
+from mpi4py import MPI  # noqa: E402
+
+WORLD = MPI.COMM_WORLD
+FIELDS = [libidx.Field("pressure"), libidx.Field("velocity", "int16", 3)]
+
+
+def share(axis, comm=WORLD):
+    """This rank's key and start, if the ranks cut `axis`."""
+    first, end = (SHAPE[axis] * rank // comm.size for rank in (comm.rank, comm.rank + 1))
+    return (slice(None),) * axis + (slice(first, end),), tuple(first if each == axis else 0 for each in range(3))
+
+
+def put_step(writer, number, comm=WORLD):
+    with writer.begin_step(number) as step:
+        for field, values, axis in (("pressure", pressure(number), 0), ("velocity", velocity(number), 2)):
+            key, start = share(axis, comm)
+            step.put(field, values[key], start)
+    return step.report
+
+
+def assert_restarts(path, number):
+    key, start = share(1)
+    scalars, vectors = np.zeros_like(pressure(0)[key]), np.zeros_like(velocity(0)[key])
+    with libidx.ParallelReader(path, WORLD).begin_read(number) as read:
+        read.get("pressure", scalars, start)
+        read.get("velocity", vectors, start)
+    np.testing.assert_array_equal(scalars, pressure(number)[key])
+    np.testing.assert_array_equal(vectors, velocity(number)[key])
+
+
+def write_with(name, options):
+    path, heard = FOLDER / f"{name}.idx", []
+    arguments = {"comm": WORLD, "options": SMALL | options, "on_commit": lambda _, report: heard.append(report.step)}
+    with libidx.Writer(path, SHAPE, FIELDS, **arguments) as writer:
+        reports = [put_step(writer, number) for number in range(3)]
+        reports = writer.wait() or reports
+    assert heard == ([0, 1, 2] if WORLD.rank == 0 else [])
+    assert [report.step for report in reports] == [0, 1, 2] and reports[0].messages > 0
+    assert WORLD.allgather(reports) == [reports] * WORLD.size
+    assert_restarts(path, 2)
+    return path
+
+
+def layouts():
+    write_with("plain", {})
+    write_with("regrouped", {"restructure": "default", "codec": "lz4", "aggregators": 2})
+    path = write_with("apart", {"partitions": 4, "merge": False})
+    assert libidx.merge_steps(path, WORLD) == [0, 1, 2]
+    assert libidx.verify(path, WORLD).damage == []
+
+
+def asynchronous():
+    write_with("behind", {"async": True})
+
+
+def targets():
+    folders = [FOLDER / f"target{number}" for number in range(2)]
+    for folder in folders:
+        folder.mkdir(exist_ok=True)
+    write_with("spread", {"targets": folders})
+    assert all(any(folder.rglob("*.bin")) for folder in folders)
+
+
+def groups():
+    """Two datasets at once, while the caller's own messages are under way."""
+    comm = WORLD.Split(WORLD.rank % 2)
+    request = comm.irecv()
+    with libidx.Writer(FOLDER / f"group{WORLD.rank % 2}.idx", SHAPE, FIELDS, comm=comm, options=SMALL) as writer:
+        put_step(writer, WORLD.rank % 2, comm)
+    comm.send("mine", comm.rank)
+    assert request.wait() == "mine"
+    WORLD.Barrier()
+    for number in range(2):
+        assert_restarts(FOLDER / f"group{number}.idx", number)
+
+
+def failures():
+    path, is_culprit = FOLDER / "failing.idx", WORLD.rank == 1
+    key, start = share(0)
+    with pytest.raises(libidx.InvalidArgumentError, match="communicator"):
+        libidx.Writer(path, SHAPE, FIELDS, comm=MPI.COMM_NULL)
+    with pytest.raises(libidx.InvalidArgumentError, match="rar"):
+        libidx.Writer(path, SHAPE, FIELDS, comm=WORLD, options={"codec": "rar" if is_culprit else "lz4"})
+    with libidx.Writer(path, SHAPE, FIELDS, comm=WORLD, options=SMALL) as writer:
+        with pytest.raises(libidx.InvalidArgumentError, match="rank 1"), writer.begin_step(0) as step:
+            step.put("pressure", "nonsense" if is_culprit else pressure(0)[key], start)
+        own_or_told = pytest.raises(ZeroDivisionError if is_culprit else libidx.InternalError, match="by zero")
+        with own_or_told, writer.begin_step(1) as step:
+            step.put("pressure", pressure(0)[key] * (1 / (not is_culprit)), start)
+        put_step(writer, 2)
+        assert [entry.number for entry in writer.steps] == [2]
+    with pytest.raises(libidx.NotFoundError, match="rank 1"), libidx.ParallelReader(path, WORLD).begin_read(2) as read:
+        read.get("density" if is_culprit else "pressure", pressure(0))
+    assert_restarts(path, 2)
+
+
+def refused():
+    with pytest.raises(libidx.Error, match="MPI_THREAD_SINGLE"):
+        libidx.Writer(FOLDER / "refused.idx", SHAPE, FIELDS, comm=WORLD, options={"async": True})
+
+
+def left_open():
+    global writer
+    writer = libidx.Writer(FOLDER / "open.idx", SHAPE, FIELDS, comm=WORLD, options=SMALL | {"async": True})
+    put_step(writer, 0)
+
+
+def finalized():
+    left_open()
+    MPI.Finalize()
+
+
+for case in sys.argv[3:]:
+    globals()[case]()
