@@ -85,6 +85,7 @@ class Dataset final : public Source {
   VerifyReport verify(Communicator& communicator, const std::function<void(double)>& progress = {});
 
  private:
+  friend class DirectRead;
   class Impl;
   std::unique_ptr<Impl> impl_;
 };

@@ -25,6 +25,9 @@ class File {
   virtual bool try_lock() = 0;
   /// Network file systems report failed writes as late as this.
   virtual void close() = 0;
+
+  /// A hint that sync will follow, so these bytes may start for the disk now. By default it does nothing.
+  virtual void start_sync(std::uint64_t /*offset*/, std::uint64_t /*size*/) {}
 };
 
 enum class FileMode : std::uint8_t {
