@@ -1,5 +1,6 @@
 """Fixtures and rules for every pytest file."""
 
+import importlib
 import os
 from pathlib import Path
 
@@ -18,6 +19,14 @@ def shared_dir():
     if not folder.is_dir():
         pytest.skip(f"needs the data in {folder}")
     return folder
+
+
+@pytest.fixture(scope="session")
+def visus(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        # It makes a folder of its own when it is imported.
+        patch.setenv("VISUS_HOME", str(tmp_path_factory.mktemp("visus")))
+        yield importlib.import_module("OpenVisus")
 
 
 def forbid_skip_in_ci(report):
