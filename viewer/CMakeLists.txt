@@ -20,6 +20,7 @@ add_library(idx_viewer_model STATIC
   model/open.cpp
   model/pace.cpp
   model/page.cpp
+  model/python_code.cpp
   model/questions.cpp
   model/region.cpp
   model/resample.cpp

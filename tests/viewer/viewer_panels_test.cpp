@@ -1,6 +1,8 @@
 // Time, asking, taking away, servers and budgets, in the real window.
 
+#include <QClipboard>
 #include <QFile>
+#include <QGuiApplication>
 #include <QScopeGuard>
 #include <QTest>
 #include <cstring>
@@ -9,6 +11,7 @@
 #include <set>
 
 #include "idx/dataset.hpp"
+#include "model/exports.hpp"
 #include "server/server_process.hpp"
 #include "shell/chart.hpp"
 #include "shell/settings.hpp"
@@ -98,6 +101,19 @@ class ViewerPanelsTest : public QObject {
       if (std::abs(std::remainder(at[0], 1)) > 0.49 || std::abs(std::remainder(at[1], 1)) > 0.49) return {};
       return map.at(std::to_integer<int>(plane.at(std::lround(at[0]) + 1200 * std::lround(at[1]))) / 15.0);
     });
+  }
+
+  /// Runs the copied code in another directory, and gives what `expressions` then print.
+  QString printed_by_copied_code(const QString& expressions) const {
+    QGuiApplication::clipboard()->clear();
+    user_->command("Copy as Python");
+    QProcess python;
+    python.setProcessChannelMode(QProcess::MergedChannels);
+    python.setWorkingDirectory("/");
+    python.start("python",
+                 {"-B", "-Wignore", "-c", QGuiApplication::clipboard()->text() + "print(" + expressions + ")"});
+    python.waitForFinished(120000);
+    return python.readAll().trimmed();
   }
 
  private slots:
@@ -303,6 +319,32 @@ class ViewerPanelsTest : public QObject {
     QCOMPARE(wrong_noise(), 0);
   }
 
+  void copied_python_reads_what_is_in_view() {
+    const std::string awkward = folder_ / "it's \"é\"\n\\.idx";
+    std::filesystem::create_symlink(folder_ / "run.idx", awkward);
+    user_->open({std::filesystem::proximate(folder_ / ".") / std::filesystem::path(awkward).filename()},
+                {.step = "20"});
+    QCOMPARE(printed_by_copied_code("values.shape, values[0, 0], values[7, 5]"), "(30, 40) 230.0 249.0");
+    std::filesystem::remove(awkward);
+
+    user_->open({folder_ / "run.idx"}, {.step = "0"});
+    user_->turn_wheel(8, user_->place_of({30, 20, 10}));
+    user_->wait_for_final();
+    const Box box = visible_box(user_->document().description(), user_->state(), Pane::z,
+                                user_->document().page().viewports().at(Pane::z));
+    QVERIFY(box.contains(Index3{30, 20, 10}) && box.lo[0] > 0 && box.lo[1] > 0);
+    QCOMPARE(printed_by_copied_code("*values.shape, int(values[0, 0])"),
+             QString("%1 %2 %3").arg(box.size()[1]).arg(box.size()[0]).arg(slope(box.lo)));
+  }
+
+  void copied_python_reaches_a_server_and_has_a_line_for_each_pane() {
+    const ServerProcess server(folder_ / ".", 1);
+    user_->open({"run.idx", server.connection_file()},
+                {.field = "<b>wind</b>", .layout = Layout::linked, .component = 1});
+    QCOMPARE(printed_by_copied_code("x_slice.shape, y_slice.shape, z_slice.shape, volume.shape, volume[1, 2, 3]"),
+             "(20, 30) (20, 40) (30, 40) (20, 30, 40) 12.0");
+  }
+
   void a_server_is_browsed_lost_and_found_again() {
     const std::string connection = folder_ / "connection.json";
     auto server = std::make_unique<ServerProcess>(folder_ / ".", 2);
@@ -344,7 +386,7 @@ class ViewerPanelsTest : public QObject {
 #ifdef Q_OS_LINUX
   void sshs_questions_come_as_dialogs_and_only_once() {
     const QString tests = qEnvironmentVariable("IDX_SOURCE_DIR") + "/tests";
-    qputenv("PYTHONPATH", (tests + ":" + tests + "/proto").toLocal8Bit());
+    qputenv("PYTHONPATH", (tests + ":" + tests + "/proto:").toLocal8Bit() + qgetenv("PYTHONPATH"));
     QProcess login;
     login.start("python", {"-B", tests + "/viewer/login_node.py", QString::fromStdString(folder_ / "ssh")});
     const QScopeGuard end_login([&] {
@@ -361,6 +403,9 @@ class ViewerPanelsTest : public QObject {
     user_->wait_for_text("Question", "password");
     user_->type("Answer", login.readLine().chopped(1));
     QVERIFY(shows_fraction({10, 10, 10}, 60 / highest_slope));
+    user_->command("Copy as Python");
+    const std::string connecting = "connect(ssh=\"login\", ssh_config=\"" + folder_ / "ssh/ssh_config" + "\")";
+    QVERIFY(QGuiApplication::clipboard()->text().contains(QString::fromStdString(connecting)));
 
     user_->command("Browse this server");
     user_->type("Dataset filter", "noise");
@@ -395,6 +440,7 @@ class ViewerPanelsTest : public QObject {
     QVERIFY(shows_fraction({351, 10011, 12321}, 1));
     QVERIFY(shows_fraction({355, 10011, 12321}, 0));
     QVERIFY(user_->document().activity().ram_bytes <= 128 << 20);
+    QCOMPARE(printed_by_copied_code("values.sum()"), "1.0");
   }
 
   void the_overlay_tells_stored_resolutions_apart_and_the_picture_is_final() {

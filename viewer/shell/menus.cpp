@@ -1,11 +1,14 @@
 // The window's commands, in the order of its menus.
 
+#include <QClipboard>
+#include <QGuiApplication>
 #include <QMenuBar>
 #include <QTabWidget>
 #include <QToolBar>
 #include <QToolButton>
 #include <algorithm>
 
+#include "model/python_code.hpp"
 #include "shell/canvas.hpp"
 #include "shell/dialogs.hpp"
 #include "shell/export_dialogs.hpp"
@@ -15,6 +18,20 @@
 #include "shell/widgets.hpp"
 
 namespace idx::viewer {
+namespace {
+
+void copy_as_python(const Document& document) {
+  const bool shows_damage =
+      std::ranges::any_of(document.pictures(), [](const auto& shown) { return shown.second->status.damaged; });
+  try {
+    QGuiApplication::clipboard()->setText(QString::fromStdString(
+        python_code(document.description(), document.state(), document.page().viewports(), shows_damage)));
+  } catch (const Error& error) {
+    document.tell(to_qt(error.what()));
+  }
+}
+
+}  // namespace
 
 QAction* MainWindow::add_command(QMenu* menu, const Command& command) {
   QAction* action = menu->addAction(command.text, command.keys, this, [this, run = command.run] {
@@ -144,6 +161,10 @@ void MainWindow::add_edit_menu() {
                      {},
                      [this] { document_.redo(); },
                      [this] { return document_.history().can_redo(); }});
+  edit->addSeparator();
+  add_command(edit, {"Copy as &Python", {"Ctrl+Shift+C"}, {}, "Code that reads the samples in view", [this] {
+                       copy_as_python(document_);
+                     }});
   edit->addSeparator();
   add_command(edit, {"&Choose a field", {"/"}, {}, {}, [this] {
                        fields_->show();
@@ -372,7 +393,7 @@ void MainWindow::add_tool_bar() {
   auto* exports = new QMenu("Export", this);
   exports->setIcon(icon("export"));
   for (const char* name :
-       {"Export a figure", "Export an image sequence", "Export the visible region", "Save the state"})
+       {"Export a figure", "Export an image sequence", "Export the visible region", "Copy as Python", "Save the state"})
     exports->addAction(command(name));
   tools_->addAction(exports->menuAction());
   qobject_cast<QToolButton*>(tools_->widgetForAction(exports->menuAction()))->setPopupMode(QToolButton::InstantPopup);
