@@ -28,7 +28,7 @@ from libidx._errors import (
     UnavailableError,
     UnsupportedError,
 )
-from libidx._options import OptionHelp, option_help
+from libidx._options import OptionHelp, configured_options, option_help
 from libidx._parallel_read import ParallelRead, ParallelReader
 from libidx._remote import Connection, connect
 from libidx._reports import (
@@ -92,6 +92,7 @@ __all__ = [
     "UnsupportedError",
     "VerifyReport",
     "Writer",
+    "configured_options",
     "connect",
     "merge_steps",
     "open",

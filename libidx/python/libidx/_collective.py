@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -61,9 +61,14 @@ class Collective(Generic[Native]):
         if error is None:
             self._finish()
             return
-        self._native.fail(InternalError.code, f"rank {self._rank} raised {error!r}")
-        with suppress(Error):
+        message = f"rank {self._rank} raised {error!r}"
+        self._native.fail(InternalError.code, message)
+        try:
             self._finish()
+        except Error as outcome:
+            # It may be another rank's, or that of an earlier asynchronous step.
+            if message not in str(outcome):
+                error.add_note(f"libidx also reports: {outcome}")
 
     def _finish(self) -> object:
         raise NotImplementedError

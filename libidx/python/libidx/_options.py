@@ -1,7 +1,7 @@
 """A writer's options, from Python's values to the texts that the library takes."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -26,6 +26,15 @@ class OptionHelp:
 def option_help() -> list[OptionHelp]:
     """Every option that a writer takes."""
     return [OptionHelp(**help) for help in _core.option_help()]
+
+
+def configured_options(
+    path: Path = "", options: Options | None = None, *, config: Path | None = None, overrides: Iterable[str] = ()
+) -> dict[str, str]:
+    """The options with which a Writer would start. Without a path, only the general keys of the file count."""
+    return _core.configured_options(
+        os.path.expanduser(path), settings_of(options or {}), os.fspath(config or ""), list(overrides)
+    )
 
 
 def settings_of(options: Options) -> list[tuple[str, str]]:

@@ -80,10 +80,11 @@ class Writer:
         with self._turn() as native:
             return [StepEntry(**step) for step in native.steps()]
 
-    def option(self, key: str) -> str:
-        """Local. The value that is in force, with the configuration file and the overrides."""
+    @property
+    def options(self) -> dict[str, str]:
+        """Local. Those in force, with the configuration file and the overrides."""
         with self._turn() as native:
-            return native.option(key)
+            return native.options()
 
     def add_field(self, field: Field) -> None:
         """Collective. In the steps that do not hold the field, it reads as never written."""

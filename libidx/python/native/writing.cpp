@@ -22,6 +22,15 @@ Options options_of(const Settings& settings) {
   return options;
 }
 
+std::map<std::string, std::string> texts_of(const Options& options) {
+  std::map<std::string, std::string> texts;
+  for (const OptionHelp& help : option_help()) {
+    if (help.key != "codec.FIELD") texts.emplace(help.key, options.get(help.key));
+  }
+  for (const auto& [field, codec] : options.field_codecs) texts["codec." + field] = options.get("codec." + field);
+  return texts;
+}
+
 Resolution resolution_of(const Settings& settings) {
   for (const auto& setting : settings) {
     Options alone = options_of({setting});
@@ -95,7 +104,7 @@ class OpenWriter {
   }
 
   nb::list steps() const { return list_of(writer_->steps(), entry_record); }
-  std::string option(const std::string& key) const { return writer_->options().get(key); }
+  std::map<std::string, std::string> options() const { return texts_of(writer_->options()); }
 
   Step begin_step(std::int64_t number, std::optional<double> time, bool overwrite,
                   const std::map<std::string, std::string>& attributes, const std::optional<Settings>& resolution,
@@ -151,7 +160,7 @@ void bind_writing(nb::module_& module) {
            "overrides"_a, "on_commit"_a.none(), "ranks"_a.none())
       .def("add_field", &OpenWriter::add_field)
       .def("steps", &OpenWriter::steps)
-      .def("option", &OpenWriter::option)
+      .def("options", &OpenWriter::options)
       .def("begin_step", &OpenWriter::begin_step, "number"_a, "time"_a.none(), "overwrite"_a, "attributes"_a,
            "resolution"_a.none(), "field_resolutions"_a, "partial"_a, nb::keep_alive<0, 1>())
       .def("remove_steps", &OpenWriter::remove_steps)
@@ -161,6 +170,11 @@ void bind_writing(nb::module_& module) {
   const auto remove = [](const std::string& path, std::int64_t first, std::int64_t last, std::int64_t stride) {
     return remove_steps(path, first, last, stride);
   };
+  const auto configured = [](const std::string& path, const Settings& options, const std::string& config,
+                             const std::vector<std::string>& overrides) {
+    return texts_of(configured_options(path, options_of(options), config, overrides));
+  };
+  module.def("configured_options", configured, WithoutGil());
   module.def("remove_steps", remove, WithoutGil());
   module.def("merge_steps", merge, "path"_a, "ranks"_a.none());
 }

@@ -131,10 +131,12 @@ def test_nothing_is_overwritten_unasked(path):
 def test_options_come_from_code_file_and_overrides(path, tmp_path):
     config = tmp_path / "idx.toml"
     config.write_text('codec = "zip"\nlayout = "hz"\n')
-    options = {"codec": "lz4", "sync": False, "bits_per_block": 9, "log": tmp_path / "log"}
+    options = {"codec": "lz4", "codec.f": "none", "sync": False, "log": tmp_path / "log"}
     with libidx.Writer(path, SHAPE, FIELDS, options=options, config=config, overrides=["layout=row-major"]) as writer:
-        in_force = [writer.option(key) for key in ("codec", "layout", "sync", "bits_per_block", "log")]
-    assert in_force == ["zip", "row-major", "off", "9", str(tmp_path / "log")]
+        in_force = writer.options
+    assert in_force == libidx.configured_options(path, options, config=config, overrides=["layout=row-major"])
+    expected = {"codec": "zip", "codec.f": "none", "layout": "row-major", "sync": "off", "log": str(tmp_path / "log")}
+    assert expected.items() <= in_force.items()
     assert {"codec", "async"} <= {help.key for help in libidx.option_help()}
     with pytest.raises(libidx.InvalidArgumentError, match="codec"):
         libidx.Writer(path, SHAPE, FIELDS, options={"codek": "lz4"})
