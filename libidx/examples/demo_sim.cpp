@@ -29,8 +29,17 @@ struct Run {
   int iterations = 150;
   double pause = 0;
   bool overwrite = false;
-  idx::Options options;
+  std::string config;
+  std::vector<std::string> settings;
 };
+
+void tell(const idx::CommitReport& report) {
+  std::cerr << "step " << report.step << ": wrote " << idx::command::bytes_text(report.stored_bytes) << "\n";
+}
+
+void warn(const idx::CommitReport& report) {
+  for (const std::string& warning : report.warnings) std::cerr << "idx-demo-sim: warning: " << warning << "\n";
+}
 
 void simulate(const Run& run) {
   const auto ranks = idx::mpi_communicator(MPI_COMM_WORLD);
@@ -44,7 +53,9 @@ void simulate(const Run& run) {
                       .fields = {{"u", idx::ScalarType::float32}, {"v", idx::ScalarType::float32}},
                       .geometry = {.origin = {0, 0, 0}, .spacing = {dx, dx, dx}, .centring = idx::Centring::cell},
                       .existing = run.overwrite ? idx::OnExisting::replace : idx::OnExisting::error,
-                      .options = run.options},
+                      .config = run.config,
+                      .overrides = run.settings,
+                      .on_commit = [](const std::string& /*path*/, const idx::CommitReport& report) { tell(report); }},
                      ranks);
 
   for (int number = 0; number < run.steps; ++number) {
@@ -53,16 +64,17 @@ void simulate(const Run& run) {
       solver->advance(run.iterations);
     }
 
-    // The arrays go in as they are, ghost cells and all. libidx borrows them until the commit, and copies nothing.
+    // The arrays go in as they are, ghost cells and all. libidx borrows them until the commit returns.
     idx::Step step = writer.begin_step(number, {.time = solver->time()});
     step.put("u", subdomain.box(), solver->u(), idx::with_ghosts(1));
     step.put("v", subdomain.box(), solver->v(), idx::with_ghosts(1));
     const idx::CommitReport report = step.commit();
+    if (ranks->rank() == 0) warn(report);
+  }
 
-    if (ranks->rank() == 0) {
-      std::cerr << "step " << number << ", time " << solver->time() << ": wrote "
-                << idx::command::bytes_text(report.stored_bytes) << "\n";
-    }
+  // With async=on, the last steps are still being written, and this is where their errors show.
+  for (const idx::CommitReport& report : writer.close()) {
+    if (ranks->rank() == 0) warn(report);
   }
 }
 
@@ -94,21 +106,29 @@ void define_options(CLI::App& app, Run& run) {
       ->check(CLI::Range(0.0, 86400.0).description(""))
       ->capture_default_str();
   app.add_flag("--overwrite", run.overwrite, "Replace the dataset if it exists");
+  app.add_option("--config", run.config, "A file of options, which is read again between steps")->type_name("FILE");
   app.add_option_function<std::vector<std::string>>(
-         "--set", [&](const auto& settings) { run.options = idx::command::parse_settings(settings); },
+         "--set",
+         [&](const auto& settings) {
+           idx::command::parse_settings(settings);  // A wrong one is wrong usage.
+           run.settings = settings;
+         },
          "An option of the writer")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
-  idx::command::set_examples(app,
-                             "mpiexec -n 4 idx-demo-sim knot.idx\n"
-                             "mpiexec -n 8 idx-demo-sim large.idx --dims 512,512,256 --steps 2 --set codec=lz4",
-                             idx::command::settings_help());
+  idx::command::set_examples(
+      app,
+      "mpiexec -n 4 idx-demo-sim knot.idx\n"
+      "mpiexec -n 8 idx-demo-sim large.idx --dims 512,512,256 --steps 2 --set codec=lz4 --set async=on",
+      idx::command::settings_help());
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
+  // Only async=on needs threads. Below MULTIPLE, it leaves less to them.
+  int provided = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   Run run;

@@ -39,8 +39,9 @@ inline double seconds_on_all_ranks(const std::function<void()>& work) {
 }
 
 /// Calls `run` with the command line. A failure on any rank ends all.
-inline int mpi_main(const char* program, int argc, char** argv, void (*run)(const std::vector<std::string>&)) {
-  MPI_Init(&argc, &argv);
+inline int mpi_main(const char* program, int argc, char** argv, void (*run)(const std::vector<std::string>&),
+                    int thread_level = MPI_THREAD_SINGLE) {
+  MPI_Init_thread(&argc, &argv, thread_level, &thread_level);
   try {
     run({argv, argv + argc});
   } catch (const std::exception& error) {

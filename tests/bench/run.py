@@ -9,7 +9,7 @@ from pathlib import Path
 
 import machine
 from bench import Bench
-from groups import reading, serving, storing, writing
+from groups import output, reading, serving, storing, writing
 from results import HEADINGS, line
 
 GROUPS = {
@@ -23,6 +23,8 @@ GROUPS = {
     "growth": writing.growth,
     "less": storing.less,
     "scale": storing.scale,
+    "async": output.asynchronous,
+    "targets": output.targets,
     "server": serving.server,
     "sharing": serving.sharing,
     "viewer": serving.viewer,

@@ -13,14 +13,15 @@ bool applies(Fault fault, Kind kind) {
   if (fault == Fault::io_error || kind == Kind::write) return true;
   // Network file systems report a full disk as late as the sync or the close.
   return fault == Fault::disk_full && (kind == Kind::create || kind == Kind::make_directory || kind == Kind::rename ||
-                                       kind == Kind::sync || kind == Kind::close);
+                                       kind == Kind::sync || kind == Kind::close || kind == Kind::make_link);
 }
 
 }  // namespace
 
 std::string Operation::text() const {
-  constexpr std::array names{"open",  "create", "read", "write",          "size",   "sync",   "lock",
-                             "close", "status", "list", "make_directory", "rename", "remove", "sync_directory"};
+  constexpr std::array names{"open",   "create",         "read",      "write",     "size",           "sync",
+                             "lock",   "close",          "status",    "list",      "make_directory", "rename",
+                             "remove", "sync_directory", "make_link", "read_link", "set_striping"};
   return names.at(static_cast<std::size_t>(kind)) + (" " + path);
 }
 
@@ -132,6 +133,21 @@ void FaultyStorage::remove(const std::string& path) {
 
 void FaultyStorage::sync_directory(const std::string& path) {
   if (!announce({Kind::sync_directory, path}).skip) inner_->sync_directory(path);
+}
+
+void FaultyStorage::make_link(const std::string& path, const std::string& destination) {
+  announce({Kind::make_link, path});
+  inner_->make_link(path, destination);
+}
+
+std::string FaultyStorage::read_link(const std::string& path) {
+  announce({Kind::read_link, path});
+  return inner_->read_link(path);
+}
+
+bool FaultyStorage::set_striping(const std::string& directory, const Striping& striping) {
+  return announce({Kind::set_striping, directory, static_cast<std::uint64_t>(striping.count), striping.bytes}).skip ||
+         inner_->set_striping(directory, striping);
 }
 
 void Failure::operator()(Operation& operation) {

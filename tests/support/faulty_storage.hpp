@@ -29,13 +29,16 @@ struct Operation {
     rename,
     remove,
     sync_directory,
+    make_link,
+    read_link,
+    set_striping,  ///< `offset` is the count of stripes, and `bytes` their size.
   };
 
   Kind kind = Kind::open;
   std::string path;  ///< Of a rename, the new one.
   std::uint64_t offset = 0;
   std::size_t bytes = 0;  ///< Of a read or a write. A hook that lowers it shortens the transfer.
-  /// A hook that sets this makes a sync or a lock report success and do nothing.
+  /// A hook that sets this makes a sync, a lock or the setting of stripes report success and do nothing.
   bool skip = false;
 
   /// Such as "write PATH".
@@ -70,6 +73,9 @@ class FaultyStorage final : public Storage {
   void rename(const std::string& from, const std::string& to) override;
   void remove(const std::string& path) override;
   void sync_directory(const std::string& path) override;
+  void make_link(const std::string& path, const std::string& destination) override;
+  std::string read_link(const std::string& path) override;
+  bool set_striping(const std::string& directory, const Striping& striping) override;
 
  private:
   class WatchedFile;

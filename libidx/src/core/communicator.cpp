@@ -1,5 +1,6 @@
 #include "idx/communicator.hpp"
 
+#include <deque>
 #include <optional>
 
 #include "core/bytes.hpp"
@@ -26,10 +27,26 @@ class SingleProcess final : public Communicator {
   void finish_sends() override {}
   void finish_receives() override {}
 
+  ThreadLevel thread_level() const override { return ThreadLevel::multiple; }
+  std::shared_ptr<Communicator> duplicate(bool /*patient*/) override { return single_process(); }
+  void send_note(std::span<const std::byte> bytes, int to) override {
+    if (to != 0) refuse(to);
+    notes_.push_back({0, to_bytes(bytes)});
+  }
+  std::optional<Note> take_note() override {
+    if (notes_.empty()) return std::nullopt;
+    Note note = std::move(notes_.front());
+    notes_.pop_front();
+    return note;
+  }
+  void while_waiting(const std::function<void()>& /*work*/) override {}
+
  private:
   static void refuse(int other) {
     throw Error(ErrorCode::invalid_argument, "a single process cannot exchange with rank " + std::to_string(other));
   }
+
+  std::deque<Note> notes_;
 };
 
 [[noreturn]] void refuse_call() {

@@ -100,7 +100,7 @@ bool is_step_file(std::string_view name) {
     name.remove_prefix(6);
     if (name == partition_header_name) return true;
   }
-  if (name == record_name || name == next_record_name || name == ranges_name(0)) return true;
+  if (name == record_name || name == next_record_name || name == targets_name || name == ranges_name(0)) return true;
   const auto digits = name.find_first_not_of("0123456789abcdef");
   return digits >= least_name_digits && digits <= most_name_digits && name.substr(digits) == ".bin";
 }

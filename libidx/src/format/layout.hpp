@@ -18,6 +18,7 @@ namespace idx {
 
 inline constexpr std::string_view record_name = "record.libidx";
 inline constexpr std::string_view next_record_name = "record.libidx.new";
+inline constexpr std::string_view targets_name = "targets.libidx";
 inline constexpr std::string_view partition_header_name = "header.idx";
 
 /// "p0003-": what the names of a partition's own files start with.

@@ -1,7 +1,14 @@
+// The collectives here are MPI's non-blocking ones, since only between two tests of a request can a rank sleep or do
+// other work, and since a blocking collective on one rank would not match a non-blocking one on another.
+
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <limits>
+#include <list>
 #include <string>
+#include <thread>
+#include <utility>
 
 #include "idx/error.hpp"
 #include "idx/mpi.hpp"
@@ -9,11 +16,22 @@
 namespace idx {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 /// MPI counts are ints, so longer transfers go in parts.
 constexpr std::size_t most_bytes = std::size_t{1} << 30;
 constexpr int transfer_tag = 0;
 /// One tag serves all deliveries, since each starts with a reduction that no rank passes before the last has ended.
 constexpr int delivery_tag = 1;
+constexpr int note_tag = 2;
+
+/// A test may advance a collective by just one of its stages.
+constexpr int tests_between_naps = 8;
+/// A nap is this part of the wait so far, which bounds what it adds to the wait.
+constexpr int naps_in_wait = 8;
+constexpr Clock::duration shortest_nap = std::chrono::microseconds(20);
+constexpr Clock::duration longest_nap = std::chrono::milliseconds(2);
+constexpr Clock::duration longest_nap_with_work = std::chrono::microseconds(100);
 
 void check(int status, const char* call) {
   if (status == MPI_SUCCESS) return;
@@ -38,30 +56,54 @@ void in_parts(std::span<Byte> bytes, const Transfer& transfer) {
   }
 }
 
-void finish(std::vector<MPI_Request>& requests) {
-  const int status = MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
-  requests.clear();
-  check(status, "MPI_Waitall");
-}
-
-bool all_done(std::vector<MPI_Request>& requests) {
+bool all_done(std::span<MPI_Request> requests) {
   int done = 0;
   check(MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE), "MPI_Testall");
   return done != 0;
 }
 
+/// MPI_Finalize first of all deletes the attributes of MPI_COMM_SELF, and MPI still works while it does.
+class FinalizeHook {
+ public:
+  explicit FinalizeHook(std::function<void()> work) : work_(std::move(work)) {
+    check(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &key_, nullptr), "MPI_Comm_create_keyval");
+    check(MPI_Comm_set_attr(MPI_COMM_SELF, key_, this), "MPI_Comm_set_attr");
+  }
+
+  ~FinalizeHook() {
+    if (!std::exchange(work_, {})) return;
+    MPI_Comm_delete_attr(MPI_COMM_SELF, key_);
+    MPI_Comm_free_keyval(&key_);
+  }
+
+  FinalizeHook(const FinalizeHook&) = delete;
+  FinalizeHook& operator=(const FinalizeHook&) = delete;
+
+ private:
+  static int on_delete(MPI_Comm /*comm*/, int /*key*/, void* hook, void* /*extra*/) {
+    if (const auto work = std::exchange(static_cast<FinalizeHook*>(hook)->work_, {})) work();
+    return MPI_SUCCESS;
+  }
+
+  std::function<void()> work_;
+  int key_ = MPI_KEYVAL_INVALID;
+};
+
 class MpiCommunicator final : public Communicator {
  public:
-  explicit MpiCommunicator(MPI_Comm original) {
+  MpiCommunicator(MPI_Comm original, bool patient) : patient_(patient) {
     check(MPI_Comm_dup(original, &comm_), "MPI_Comm_dup");
     MPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN);
     MPI_Comm_rank(comm_, &rank_);
     MPI_Comm_size(comm_, &size_);
+    MPI_Query_thread(&thread_level_);
   }
 
   // A writer that is declared in main often outlives MPI_Finalize.
   ~MpiCommunicator() override {
-    if (mpi_is_running()) MPI_Comm_free(&comm_);
+    if (!mpi_is_running()) return;
+    for (SentNote& note : notes_) MPI_Wait(&note.request, MPI_STATUS_IGNORE);
+    MPI_Comm_free(&comm_);
   }
 
   MpiCommunicator(const MpiCommunicator&) = delete;
@@ -72,16 +114,16 @@ class MpiCommunicator final : public Communicator {
 
   void broadcast(Bytes& bytes, int root) override {
     std::uint64_t size = bytes.size();
-    check(MPI_Bcast(&size, 1, MPI_UINT64_T, root, comm_), "MPI_Bcast");
+    run("MPI_Ibcast", MPI_Ibcast, &size, 1, MPI_UINT64_T, root);
     bytes.resize(size);
     in_parts(std::span(bytes),
-             [&](std::byte* part, int count) { check(MPI_Bcast(part, count, MPI_BYTE, root, comm_), "MPI_Bcast"); });
+             [&](std::byte* part, int count) { run("MPI_Ibcast", MPI_Ibcast, part, count, MPI_BYTE, root); });
   }
 
   std::vector<Bytes> all_gather(std::span<const std::byte> bytes) override {
     const std::uint64_t own = bytes.size();
     std::vector<std::uint64_t> sizes(size_);
-    check(MPI_Allgather(&own, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, comm_), "MPI_Allgather");
+    run("MPI_Iallgather", MPI_Iallgather, &own, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T);
     std::vector<int> counts;
     std::vector<int> offsets;
     std::uint64_t total = 0;
@@ -94,9 +136,8 @@ class MpiCommunicator final : public Communicator {
       throw Error(ErrorCode::unsupported, "the ranks' descriptions of their data exceed 2 GiB together");
     }
     Bytes all(total);
-    check(MPI_Allgatherv(bytes.data(), counts[rank_], MPI_BYTE, all.data(), counts.data(), offsets.data(), MPI_BYTE,
-                         comm_),
-          "MPI_Allgatherv");
+    run("MPI_Iallgatherv", MPI_Iallgatherv, bytes.data(), counts[rank_], MPI_BYTE, all.data(), counts.data(),
+        offsets.data(), MPI_BYTE);
     std::vector<Bytes> parts;
     parts.reserve(size_);
     for (int rank = 0; rank < size_; ++rank) {
@@ -108,8 +149,8 @@ class MpiCommunicator final : public Communicator {
   void reduce(std::span<std::int64_t> values, Reduction reduction) override {
     MPI_Op operation = MPI_SUM;
     if (reduction != Reduction::sum) operation = reduction == Reduction::minimum ? MPI_MIN : MPI_MAX;
-    check(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, operation, comm_),
-          "MPI_Allreduce");
+    run("MPI_Iallreduce", MPI_Iallreduce, MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T,
+        operation);
   }
 
   /// A synchronous send ends only once it is being received. So when all ranks have seen their own sends end, which
@@ -126,46 +167,122 @@ class MpiCommunicator final : public Communicator {
                        &pending.emplace_back()),
             "MPI_Issend");
     }
-    while (!all_done(pending)) receive_any(receive);
+    const auto receive_and_test = [&] {
+      while (const auto message = receive_any(delivery_tag)) receive(message->bytes);
+      return all_done(pending);
+    };
+    wait_until(receive_and_test);
     pending.assign(1, MPI_REQUEST_NULL);
     check(MPI_Ibarrier(comm_, pending.data()), "MPI_Ibarrier");
-    while (!all_done(pending)) receive_any(receive);
+    wait_until(receive_and_test);
   }
 
   void start_send(std::span<const std::byte> bytes, int to) override {
     in_parts(bytes, [&](const std::byte* part, int count) {
-      check(MPI_Isend(part, count, MPI_BYTE, to, transfer_tag, comm_, &sends_.emplace_back()), "MPI_Isend");
+      check(MPI_Isend(part, count, MPI_BYTE, to, transfer_tag, comm(), &sends_.emplace_back()), "MPI_Isend");
     });
   }
 
   void start_receive(std::span<std::byte> bytes, int from) override {
     in_parts(bytes, [&](std::byte* part, int count) {
-      check(MPI_Irecv(part, count, MPI_BYTE, from, transfer_tag, comm_, &receives_.emplace_back()), "MPI_Irecv");
+      check(MPI_Irecv(part, count, MPI_BYTE, from, transfer_tag, comm(), &receives_.emplace_back()), "MPI_Irecv");
     });
   }
 
-  void finish_sends() override { finish(sends_); }
-  void finish_receives() override { finish(receives_); }
+  void finish_sends() override { finish(std::exchange(sends_, {})); }
+  void finish_receives() override { finish(std::exchange(receives_, {})); }
 
- private:
-  void receive_any(const std::function<void(const Bytes&)>& receive) {
-    int found = 0;
-    MPI_Status status;
-    check(MPI_Iprobe(MPI_ANY_SOURCE, delivery_tag, comm_, &found, &status), "MPI_Iprobe");
-    if (found == 0) return;
-    int size = 0;
-    MPI_Get_count(&status, MPI_BYTE, &size);
-    Bytes bytes(size);
-    check(MPI_Recv(bytes.data(), size, MPI_BYTE, status.MPI_SOURCE, delivery_tag, comm_, MPI_STATUS_IGNORE),
-          "MPI_Recv");
-    receive(bytes);
+  ThreadLevel thread_level() const override {
+    if (thread_level_ >= MPI_THREAD_MULTIPLE) return ThreadLevel::multiple;
+    if (thread_level_ >= MPI_THREAD_SERIALIZED) return ThreadLevel::serialized;
+    return thread_level_ >= MPI_THREAD_FUNNELED ? ThreadLevel::funneled : ThreadLevel::single;
   }
 
+  std::shared_ptr<Communicator> duplicate(bool patient) override {
+    return std::make_shared<MpiCommunicator>(comm(), patient);
+  }
+
+  void send_note(std::span<const std::byte> bytes, int to) override {
+    SentNote& note = notes_.emplace_back(SentNote{{bytes.begin(), bytes.end()}});
+    check(MPI_Isend(note.bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, to, note_tag, comm(), &note.request),
+          "MPI_Isend");
+    forget_sent_notes();
+  }
+
+  std::optional<Note> take_note() override { return receive_any(note_tag); }
+  void while_waiting(const std::function<void()>& work) override { work_ = work; }
+
+  void before_finalize(const std::function<void()>& work) override {
+    hook_ = work ? std::make_unique<FinalizeHook>(work) : nullptr;
+  }
+
+ private:
+  struct SentNote {
+    Bytes bytes;
+    MPI_Request request = MPI_REQUEST_NULL;
+  };
+
+  /// MPI would abort the program.
+  MPI_Comm comm() const {
+    if (mpi_is_running()) return comm_;
+    throw Error(ErrorCode::invalid_argument, "MPI has ended; call libidx, and close its writers, before MPI_Finalize");
+  }
+
+  void forget_sent_notes() {
+    notes_.remove_if([](SentNote& note) { return all_done({&note.request, 1}); });
+  }
+
+  template <class Done>
+  void wait_until(const Done& done) {
+    const Clock::time_point start = Clock::now();
+    for (std::int64_t tests = 1; !done(); ++tests) {
+      if (work_) work_();
+      if (!patient_ || tests % tests_between_naps != 0) continue;
+      std::this_thread::sleep_for(
+          std::clamp((Clock::now() - start) / naps_in_wait, shortest_nap, work_ ? longest_nap_with_work : longest_nap));
+    }
+  }
+
+  void finish(std::vector<MPI_Request> requests) {
+    if (patient_ || work_) {
+      wait_until([&] { return all_done(requests); });
+    } else {
+      check(MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE), "MPI_Waitall");
+    }
+    forget_sent_notes();
+  }
+
+  /// Starts a collective, and waits for it.
+  template <class Call, class... Arguments>
+  void run(const char* name, const Call& call, Arguments... arguments) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    check(call(arguments..., comm(), &request), name);
+    finish({request});
+  }
+
+  /// `work_` calls this, so it must not wait in a way that calls `work_`. The sender is under way already.
+  std::optional<Note> receive_any(int tag) {
+    int found = 0;
+    MPI_Status status;
+    check(MPI_Iprobe(MPI_ANY_SOURCE, tag, comm(), &found, &status), "MPI_Iprobe");
+    if (found == 0) return std::nullopt;
+    int size = 0;
+    MPI_Get_count(&status, MPI_BYTE, &size);
+    Note note{status.MPI_SOURCE, Bytes(size)};
+    check(MPI_Recv(note.bytes.data(), size, MPI_BYTE, note.from, tag, comm_, MPI_STATUS_IGNORE), "MPI_Recv");
+    return note;
+  }
+
+  bool patient_;
   MPI_Comm comm_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 0;
+  int thread_level_ = MPI_THREAD_SINGLE;
   std::vector<MPI_Request> sends_;
   std::vector<MPI_Request> receives_;
+  std::list<SentNote> notes_;
+  std::function<void()> work_;
+  std::unique_ptr<FinalizeHook> hook_;
 };
 
 }  // namespace
@@ -173,7 +290,11 @@ class MpiCommunicator final : public Communicator {
 std::shared_ptr<Communicator> mpi_communicator(MPI_Comm communicator) {
   if (!mpi_is_running()) throw Error(ErrorCode::invalid_argument, "MPI is not running; call MPI_Init first");
   if (communicator == MPI_COMM_NULL) throw Error(ErrorCode::invalid_argument, "the communicator is MPI_COMM_NULL");
-  return std::make_shared<MpiCommunicator>(communicator);
+  int joins_groups = 0;
+  check(MPI_Comm_test_inter(communicator, &joins_groups), "MPI_Comm_test_inter");
+  if (joins_groups != 0)
+    throw Error(ErrorCode::invalid_argument, "the communicator joins two groups; give an intracommunicator");
+  return std::make_shared<MpiCommunicator>(communicator, /*patient=*/false);
 }
 
 }  // namespace idx

@@ -6,12 +6,21 @@
 #include "storage/files.hpp"
 
 namespace idx {
+namespace {
+
+std::string absence_of(Storage& storage, const std::string& path) {
+  const auto destination = link_destination(storage, path);
+  if (!destination) return "the file is missing";
+  return "it is a link to " + *destination + ", which is missing; mount or restore that target";
+}
+
+}  // namespace
 
 std::unique_ptr<File> StepDirectory::open(const std::vector<std::string>& names,
                                           const std::function<void(File&)>& accept) const {
   const std::string usual = folder_.step_directory(step_.number) + "/";
   const std::string passing = folder_.generation_directory(step_.number, step_.generation) + "/";
-  std::string problem = "the file is missing";
+  std::string problem;
   // A writer may move the directory between two tries, in either direction.
   for (const std::string& directory : {usual, passing, usual}) {
     for (const std::string& name : names) {
@@ -26,7 +35,7 @@ std::unique_ptr<File> StepDirectory::open(const std::vector<std::string>& names,
       }
     }
   }
-  explain_absence(problem);
+  explain_absence(problem.empty() ? absence_of(*storage_, usual + names.front()) : problem);
 }
 
 void StepDirectory::explain_absence(const std::string& problem) const {

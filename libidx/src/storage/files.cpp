@@ -53,6 +53,15 @@ void remove_if_present(Storage& storage, const std::string& path) {
   if (storage.status(path).kind != FileKind::absent) storage.remove(path);
 }
 
+std::optional<std::string> link_destination(Storage& storage, const std::string& path) {
+  try {
+    return storage.read_link(path);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::not_found && error.code() != ErrorCode::unsupported) throw;
+    return std::nullopt;
+  }
+}
+
 std::string parent_of(const std::string& path) {
   const auto slash = path.rfind('/');
   if (slash == std::string::npos) return ".";

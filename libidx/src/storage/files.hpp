@@ -3,6 +3,7 @@
 // Whole transfers and whole files, on top of any Storage.
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,6 +25,9 @@ std::string read_text(File& file, std::uint64_t most_bytes);
 void write_new_file(Storage& storage, const std::string& path, std::span<const std::byte> bytes, bool sync);
 
 void remove_if_present(Storage& storage, const std::string& path);
+
+/// Where the link at `path` leads. Nothing if there is no link, or if the storage has none.
+std::optional<std::string> link_destination(Storage& storage, const std::string& path);
 
 /// The directory that holds `path`: "." for a bare name.
 std::string parent_of(const std::string& path);

@@ -2,8 +2,12 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/xattr.h>
+#endif
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
@@ -33,6 +37,19 @@ auto uninterrupted(const Call& call) {
   while (result < 0 && errno == EINTR) result = call();
   return result;
 }
+
+#ifdef __linux__
+/// What Lustre takes as the attribute lustre.lov: its lov_user_md_v1, in the machine's byte order.
+struct LustreLayout {
+  std::uint32_t magic = 0x0bd10bd0;
+  std::uint32_t pattern = 1;  ///< RAID 0.
+  std::array<std::uint64_t, 2> object{};
+  std::uint32_t stripe_bytes = 0;
+  std::int16_t stripe_count = 0;   ///< -1 is all.
+  std::int16_t first_stripe = -1;  ///< Any.
+};
+static_assert(sizeof(LustreLayout) == 32);
+#endif
 
 class PosixFile final : public File {
  public:
@@ -152,6 +169,30 @@ class PosixStorage final : public Storage {
   }
 
   void sync_directory(const std::string& path) override { PosixFile(path, O_RDONLY | O_DIRECTORY).sync(); }
+
+  void make_link(const std::string& path, const std::string& destination) override {
+    if (::symlink(destination.c_str(), path.c_str()) != 0) fail("create the link", path);
+  }
+
+  std::string read_link(const std::string& path) override {
+    std::error_code error;
+    std::string destination = std::filesystem::read_symlink(path, error).string();
+    if (error == std::errc::invalid_argument) throw Error(ErrorCode::not_found, path + " is not a link");
+    if (error) fail("read the link", path, error.value());
+    return destination;
+  }
+
+#ifdef __linux__
+  bool set_striping(const std::string& directory, const Striping& striping) override {
+    if (!std::in_range<std::uint32_t>(striping.bytes) || !std::in_range<std::int16_t>(striping.count))
+      fail("set the stripes of", directory, ERANGE);
+    const LustreLayout layout{.stripe_bytes = static_cast<std::uint32_t>(striping.bytes),
+                              .stripe_count = static_cast<std::int16_t>(striping.count)};
+    if (::setxattr(directory.c_str(), "lustre.lov", &layout, sizeof(layout), 0) == 0) return true;
+    if (errno != ENOTSUP) fail("set the stripes of", directory);
+    return false;
+  }
+#endif
 };
 
 }  // namespace

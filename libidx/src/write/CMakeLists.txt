@@ -1,6 +1,8 @@
 target_sources(idx PRIVATE
+  backlog.cpp
   block_encoder.cpp
   block_file.cpp
+  block_places.cpp
   block_writer.cpp
   chunk_encoder.cpp
   chunk_plan.cpp
@@ -18,6 +20,7 @@ target_sources(idx PRIVATE
   patch_lists.cpp
   patch_memory.cpp
   patches.cpp
+  pipeline.cpp
   placement.cpp
   plan.cpp
   publisher.cpp
@@ -26,10 +29,18 @@ target_sources(idx PRIVATE
   refinement.cpp
   restructure.cpp
   selection.cpp
+  staging.cpp
   step_directories.cpp
   step_files.cpp
+  step_plan.cpp
   step_ranges.cpp
+  step_report.cpp
   survey.cpp
+  target_directories.cpp
+  target_scheduler.cpp
+  target_turns.cpp
   tiling.cpp
+  worker.cpp
   writer.cpp
+  writer_setup.cpp
   writer_state.cpp)

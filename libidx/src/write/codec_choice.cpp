@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "codec/zfp.hpp"
+#include "config/spelling.hpp"
 #include "core/text.hpp"
 #include "idx/error.hpp"
 
@@ -14,39 +15,13 @@ namespace {
 
 bool is_lossy(Codec codec) { return codec == Codec::zfp_tolerance || codec == Codec::zfp_rate; }
 
-/// As Options::set takes it.
-std::string codec_text(const FieldCodec& codec, double rate = 0) {
-  switch (codec.codec) {
-    case Codec::none: return "none";
-    case Codec::lz4: return "lz4";
-    case Codec::zip: return "zip";
-    case Codec::zfp_tolerance: return "zfp:tolerance=" + real_text(codec.tolerance);
-    case Codec::zfp_rate: break;
-  }
-  return "zfp:rate=" + real_text(rate);
-}
+using spelling::codec_text;
 
 }  // namespace
 
 FieldCodec codec_of(const Options& options, const std::string& field) {
   const auto own = options.field_codecs.find(field);
   return own != options.field_codecs.end() ? own->second : FieldCodec{options.codec, options.tolerance};
-}
-
-std::string codec_settings(const Options& options) {
-  std::string text = codec_text({options.codec, options.tolerance}, options.rate);
-  for (const auto& [name, codec] : options.field_codecs) text.append("\n").append(name).append(codec_text(codec));
-  return text;
-}
-
-void check_codec_options(const Options& options) {
-  Options checked;
-  checked.set("codec", codec_text({options.codec, options.tolerance}, options.rate));
-  for (const auto& [name, codec] : options.field_codecs) checked.set("codec." + name, codec_text(codec, options.rate));
-  if (options.codec == Codec::zfp_rate && !options.field_codecs.empty()) {
-    refuse("zfp:rate holds for a whole dataset, so field " + in_quotes(options.field_codecs.begin()->first) +
-           " cannot have a codec of its own; use zfp:tolerance, or another dataset for that field");
-  }
 }
 
 void check_rate(const Header& header, const Options& options) {
@@ -69,7 +44,7 @@ void check_codec(const StoredField& stored, const Options& options) {
                 : "give it a lossless one, as with " + in_quotes("codec." + stored.field.name + "=zip")));
   }
   if (codec.codec == Codec::zfp_tolerance && stored.tolerance > 0 && stored.tolerance != codec.tolerance) {
-    refuse(field + " is stored with " + codec_text({Codec::zfp_tolerance, stored.tolerance}) +
+    refuse(field + " is stored with " + codec_text({Codec::zfp_tolerance, stored.tolerance}, 0) +
            ", which cannot change; use that tolerance, a lossless codec, or another field");
   }
 }
@@ -77,7 +52,7 @@ void check_codec(const StoredField& stored, const Options& options) {
 StoredField new_stored_field(const Field& field, const Options& options) {
   const FieldCodec codec = codec_of(options, field.name);
   StoredField stored{.field = field,
-                     .compression = codec.codec == Codec::lz4 || codec.codec == Codec::zip ? codec_text(codec) : "",
+                     .compression = codec.codec == Codec::lz4 || codec.codec == Codec::zip ? codec_text(codec, 0) : "",
                      .hz_layout = options.layout == BlockLayout::hz || codec.codec == Codec::zfp_rate};
   check_codec(stored, options);
   return stored;

@@ -14,12 +14,8 @@ namespace idx {
 
 FieldCodec codec_of(const Options& options, const std::string& field);
 
-/// All that the options say about codecs, for comparing the ranks'.
-std::string codec_settings(const Options& options);
-
-/// These throw ErrorCode::invalid_argument: for options that were assigned directly and make no sense, for a
-/// dataset with another rate, and for a field that cannot have its codec.
-void check_codec_options(const Options& options);
+/// These throw ErrorCode::invalid_argument: for a dataset with another rate, and for a field that cannot have its
+/// codec.
 void check_rate(const Header& header, const Options& options);
 void check_codec(const StoredField& stored, const Options& options);
 

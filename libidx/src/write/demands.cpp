@@ -1,15 +1,12 @@
 #include "write/demands.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/bytes.hpp"
 #include "core/text.hpp"
 
 namespace idx {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 [[noreturn]] void refuse(const std::string& reason) { throw Error(ErrorCode::invalid_argument, reason); }
 
@@ -61,28 +58,6 @@ void describe(Bytes& bytes, const Resolution& resolution) {
     add(rule.values, rule.drop_levels, rule.component);
     append_list(bytes, rule.field);
   }
-}
-
-/// Takes the text up to the next colon off the front.
-std::string_view take_item(std::string_view& text) {
-  const std::string_view item = text.substr(0, text.find(':'));
-  text.remove_prefix(std::min(text.size(), item.size() + 1));
-  return trim(item);
-}
-
-bool add_rule(Resolution& resolution, std::string_view text, double toward) {
-  if (text == "none") {
-    resolution.rules.clear();
-    return true;
-  }
-  const std::optional<double> bound = parse_real(take_item(text));
-  const std::string_view levels = take_item(text);
-  ValueRule rule{.field = std::string(text)};
-  if (!bound || !std::isfinite(*bound) || (!levels.empty() && !set_drop_levels(rule.drop_levels, levels))) return false;
-  const double first = std::nextafter(*bound, toward);
-  rule.values = {std::min(first, toward), std::max(first, toward)};
-  resolution.rules.push_back(rule);
-  return true;
 }
 
 }  // namespace
@@ -142,33 +117,5 @@ void check_partial_patches(const std::vector<Patch>& own, const Header& header, 
 int level_after_dropping(const Template& bits, int drop_levels) {
   return std::max(0, bits.finest_level() - drop_levels);
 }
-
-bool set_drop_levels(int& drop_levels, std::string_view text) {
-  const std::int64_t levels = parse_integer(text).value_or(-1);
-  if (levels < 0 || levels > Template::most_digits) return false;
-  drop_levels = static_cast<int>(levels);
-  return true;
-}
-
-bool add_region(Resolution& resolution, std::string_view text) {
-  if (text == "none") {
-    resolution.regions.clear();
-    return true;
-  }
-  const std::vector<std::string_view> numbers = split(take_item(text), ',');
-  Region region;
-  if (numbers.size() != 6 || (!text.empty() && !set_drop_levels(region.drop_levels, trim(text)))) return false;
-  for (int i = 0; i < 6; ++i) {
-    const std::optional<std::int64_t> number = parse_integer(trim(numbers[i]));
-    if (!number) return false;
-    (i < 3 ? region.box.lo : region.box.hi)[i % 3] = *number;
-  }
-  if (region.box.empty()) return false;
-  resolution.regions.push_back(region);
-  return true;
-}
-
-bool add_rule_above(Resolution& resolution, std::string_view text) { return add_rule(resolution, text, infinity); }
-bool add_rule_below(Resolution& resolution, std::string_view text) { return add_rule(resolution, text, -infinity); }
 
 }  // namespace idx

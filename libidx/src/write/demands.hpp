@@ -1,8 +1,7 @@
 #pragma once
 
-// What the caller asks to have stored: the resolutions of a step, and their spellings as options.
+// What the caller asks to have stored: the resolutions of a step.
 
-#include <string_view>
 #include <vector>
 
 #include "format/header.hpp"
@@ -29,14 +28,5 @@ void check_partial_patches(const std::vector<Patch>& own, const Header& header, 
 
 /// The finest level that is left. Level 0 always is.
 int level_after_dropping(const Template& bits, int drop_levels);
-
-/// These return false for a text that is not valid. The last three add to what is there, and "none" takes all
-/// regions, or all rules, away.
-bool set_drop_levels(int& drop_levels, std::string_view text);
-/// X0,Y0,Z0,X1,Y1,Z1[:N]
-bool add_region(Resolution& resolution, std::string_view text);
-/// VALUE[:N[:FIELD]]
-bool add_rule_above(Resolution& resolution, std::string_view text);
-bool add_rule_below(Resolution& resolution, std::string_view text);
 
 }  // namespace idx

@@ -12,6 +12,7 @@
 #include "storage/files.hpp"
 #include "write/block_encoder.hpp"
 #include "write/job.hpp"
+#include "write/target_directories.hpp"
 
 namespace idx {
 namespace {
@@ -177,8 +178,9 @@ void rename_finished_files(const Partition& partition, const StepRecord& record,
 void remove_first_files(const Partition& partition, int digits, const Output& output) {
   const Header& header = partition.header();
   const int last_level = digits + header.bits_per_block + log2_down(header.blocks_per_file);
+  FilesOnTargets files(*output.storage, output.directory);
   for (const BlockNumber file : partition.files_holding(partition.box(), last_level)) {
-    if (!partition.global_file(file)) remove_if_present(*output.storage, output.path_of(partition.file_name(file)));
+    if (!partition.global_file(file)) files.remove(partition.file_name(file));
   }
 }
 

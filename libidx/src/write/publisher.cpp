@@ -104,7 +104,7 @@ void Publisher::settle() {
   if (load()) write_catalogue(catalogue_);
   // The catalogue that justifies a deletion must be on disk before the deletion is.
   sync_directory(folder_.path());
-  directories_.settle(catalogue_);
+  directories_.settle(catalogue_, staged_);
   sync_directory(folder_.path());
   remove_if_present(storage_, temporary_for(path_));
   if (header_) write_header(*header_, catalogue_);
@@ -122,6 +122,16 @@ void Publisher::recover() noexcept {
     prepare_change();
   } catch (...) {  // NOLINT(bugprone-empty-catch): the first failure is the one to report.
   }
+}
+
+void Publisher::abandon(Generation generation) noexcept {
+  staged_.erase(generation);
+  recover();
+}
+
+void Publisher::set_sync(bool sync) {
+  sync_ = sync;
+  directories_.set_sync(sync);
 }
 
 void Publisher::sync_directory(const std::string& path) {
@@ -172,7 +182,13 @@ Generation Publisher::stage(std::int64_t step) {
   prepare_change();
   if (find_step(catalogue_.steps, step) == nullptr) directories_.check_vacant(step);
   const Generation generation = random_id();
-  storage_.make_directory(folder_.generation_directory(step, generation));
+  try {
+    storage_.make_directory(folder_.generation_directory(step, generation));
+  } catch (...) {
+    recover();
+    throw;
+  }
+  staged_.insert(generation);
   return generation;
 }
 
@@ -184,7 +200,8 @@ void Publisher::set_aside(const std::vector<StepEntry>& steps, const Catalogue& 
 }
 
 void Publisher::publish(const Header& header, const StepEntry& step) {
-  lock_->check();
+  prepare_change();
+  staged_.erase(step.generation);
   sync_directory(folder_.generation_directory(step.number, step.generation));
   sync_directory(folder_.path());
   const std::uint64_t id = header.extension->dataset_id;
@@ -204,7 +221,10 @@ void Publisher::publish(const Header& header, const StepEntry& step) {
   } else {
     write_header(header, next);
   }
+  const bool replaces = find_step(next.steps, step.number) != nullptr;
   write_catalogue(with_step(std::move(next), step));
+  // The header's text may stay the same, but tools that cache, such as xarray, go by its time.
+  if (replaces) header_text_.clear();
 
   try {
     directories_.install(step);

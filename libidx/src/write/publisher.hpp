@@ -13,6 +13,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "format/inventory.hpp"
@@ -36,13 +37,14 @@ class Publisher {
   const Catalogue& catalogue() const { return catalogue_; }
   const std::string& folder_name() const { return folder_name_; }
 
-  /// Creates the directory for a step's files, and returns the step's generation.
+  void set_sync(bool sync);
+
+  /// Creates the directory for a step's files, and returns the step's generation. Several steps may be staged at once.
   Generation stage(std::int64_t step);
   /// Commits a staged step. If `header` has another id than the dataset on disk, it replaces that dataset.
   void publish(const Header& header, const StepEntry& step);
-  /// After a failure: finds out what is committed, and deletes what is not. If that fails too, the next change
-  /// tries again.
-  void recover() noexcept;
+  /// After a staged step has failed, in publish or before: deletes it, unless it was committed.
+  void abandon(Generation generation) noexcept;
 
   /// For a listed step whose record says so.
   void mark_merged(std::int64_t number);
@@ -55,6 +57,9 @@ class Publisher {
   /// Loads the dataset, and finishes whatever was interrupted.
   void settle();
   void prepare_change();
+  /// After a failure: finds out what is committed, and deletes what is neither that nor staged. If that fails too, the
+  /// next change tries again.
+  void recover() noexcept;
   void set_aside(const std::vector<StepEntry>& steps, const Catalogue& remaining);
   void write_catalogue(Catalogue catalogue);
   void write_spare_header(Header header);
@@ -76,6 +81,7 @@ class Publisher {
   /// What the two headers on disk say. They are written only when that changes.
   std::string header_text_;
   std::string spare_text_;
+  std::set<Generation> staged_;
   bool settled_ = false;
 };
 

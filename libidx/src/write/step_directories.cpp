@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "format/inventory.hpp"
 #include "idx/error.hpp"
+#include "write/target_directories.hpp"
 
 namespace idx {
 namespace {
@@ -84,8 +85,12 @@ void StepDirectories::purge(const StepEntry& step) {
   const std::optional<StepRecord> record = record_in(storage_, path);
   std::vector<std::string> ours;
   std::vector<std::string> others;
-  for (const DirectoryEntry& entry : storage_.list(path))
-    (is_ours(entry, record) ? ours : others).push_back(entry.name);
+  const bool targets_cleared = FilesOnTargets(storage_, path).remove_all(sync_);
+  for (const DirectoryEntry& entry : storage_.list(path)) {
+    // While a target is out of reach, what leads to it stays, and a later writer tries again.
+    const bool leads_to_target = entry.name == targets_name || (entry.kind == FileKind::link && may_be_ours(entry));
+    if (targets_cleared || !leads_to_target) (is_ours(entry, record) ? ours : others).push_back(entry.name);
+  }
   // NFS keeps a deleted file under such a name while a reader has it open. A later writer tries again.
   std::erase_if(others, [](const std::string& name) { return name.starts_with(".nfs"); });
   // The record stays as long as there are files to tell apart.
@@ -108,7 +113,7 @@ bool StepDirectories::hand_on(const std::vector<std::string>& names, const std::
   return std::ranges::none_of(names, [&](const std::string& name) { return taken.contains(name); });
 }
 
-void StepDirectories::settle(const Catalogue& catalogue) {
+void StepDirectories::settle(const Catalogue& catalogue, const std::set<Generation>& staged) {
   std::vector<StepEntry> abandoned;
   for (const DirectoryEntry& entry : storage_.list(folder_.path())) {
     const auto found = parse_generation_directory(entry.name);
@@ -116,7 +121,7 @@ void StepDirectories::settle(const Catalogue& catalogue) {
     const StepEntry* listed = find_step(catalogue.steps, found->number);
     if (listed != nullptr && listed->generation == found->generation) {
       install(*found);
-    } else {
+    } else if (!staged.contains(found->generation)) {
       abandoned.push_back(*found);
     }
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "format/catalogue.hpp"
 #include "format/layout.hpp"
 #include "idx/storage.hpp"
@@ -15,6 +17,8 @@ class StepDirectories {
   StepDirectories(Storage& storage, Folder folder, bool sync)
       : storage_(storage), folder_(std::move(folder)), sync_(sync) {}
 
+  void set_sync(bool sync) { sync_ = sync; }
+
   /// For a step that the catalogue does not list. Throws if data lies where the step would go.
   void check_vacant(std::int64_t step);
 
@@ -22,11 +26,12 @@ class StepDirectories {
   void install(const StepEntry& step);
   /// Gives a step its generation's name, under which readers still find it.
   void set_aside(const StepEntry& step);
-  /// Deletes a generation's directory, if it is there.
+  /// Deletes a generation's directory, if it is there, and its files on targets.
   void purge(const StepEntry& step);
 
-  /// Finishes what an interrupted writer left: installs the generations that the catalogue lists, and purges the rest.
-  void settle(const Catalogue& catalogue);
+  /// Finishes what an interrupted writer left: installs the generations that the catalogue lists, and purges the
+  /// rest, save those that are still being written.
+  void settle(const Catalogue& catalogue, const std::set<Generation>& staged);
 
  private:
   /// False if there was nothing to move.

@@ -14,6 +14,7 @@ struct Put {
   std::optional<int> refinement;
   std::optional<ScalarType> type;
   std::function<PatchMemory(const Field& field, const Index3& cell_size)> memory;
+  PutKind kind = PutKind::borrowed;
 };
 
 void add_patch(PendingStep& step, const Header& header, int rank, const Put& put) {
@@ -39,6 +40,7 @@ void add_patch(PendingStep& step, const Header& header, int rank, const Put& put
   const Box grid = cells_covering(header.box, size);
   if (!grid.contains(patch.box)) refuse("it reaches outside the grid, " + to_string(grid));
   step.memory.push_back(put.memory(field, size));
+  step.kinds.push_back(put.kind);
   step.put_bytes += patch.box.volume() * static_cast<std::int64_t>(field.sample_bytes());
   patch.box = intersect(samples_under(patch.box, size), header.box);
   patch.refinement = static_cast<std::int16_t>(refinement);
@@ -46,6 +48,7 @@ void add_patch(PendingStep& step, const Header& header, int rank, const Put& put
 }
 
 void add_patch_or_mistake(PendingStep& step, const Header& header, int rank, const Put& put) {
+  step.before_latest_put = step.patches.size();
   if (step.mistake) return;
   try {
     add_patch(step, header, rank, put);
@@ -78,23 +81,17 @@ const std::vector<StepEntry>& Writer::steps() const { return open_or_throw(impl_
 const Options& Writer::options() const { return open_or_throw(impl_).options(); }
 
 Step Writer::begin_step(std::int64_t number, StepSetup setup) {
-  open_or_throw(impl_).check_step(number, setup);
-  return Step(std::make_unique<Step::Impl>(Step::Impl{impl_.get(), {.number = number, .setup = std::move(setup)}}));
+  PendingStep step = open_or_throw(impl_).begin_step(number, std::move(setup));
+  return Step(std::make_unique<Step::Impl>(Step::Impl{impl_.get(), std::move(step)}));
 }
 
 std::vector<std::int64_t> Writer::remove_steps(std::int64_t first, std::int64_t last, std::int64_t stride) {
   return open_or_throw(impl_).remove_steps(first, last, stride);
 }
 
-std::vector<CommitReport> Writer::wait() {
-  open_or_throw(impl_);
-  return {};
-}
+std::vector<CommitReport> Writer::wait() { return open_or_throw(impl_).wait(); }
 
-std::vector<CommitReport> Writer::close() {
-  impl_.reset();
-  return {};
-}
+std::vector<CommitReport> Writer::close() { return impl_ ? impl_->close() : std::vector<CommitReport>{}; }
 
 Step::Step(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
 Step::~Step() = default;
@@ -103,7 +100,7 @@ Step& Step::operator=(Step&&) noexcept = default;
 
 void Step::put_bytes(const std::string& field, const Box& box, ScalarType type, std::span<const std::byte> bytes,
                      const MemoryLayout& layout) {
-  put_bytes(field, finest_refinement(open_or_throw(impl_).writer->header()), box, type, bytes, layout);
+  put_bytes(field, finest_refinement(open_or_throw(impl_).writer->declared()), box, type, bytes, layout);
 }
 
 void Step::put_bytes(const std::string& field, int refinement, const Box& box, ScalarType type,
@@ -112,7 +109,7 @@ void Step::put_bytes(const std::string& field, int refinement, const Box& box, S
   const auto memory = [&](const Field& declared, const Index3& cell_size) {
     return PatchMemory(declared, box, lay_out(declared, box.size(), bytes, layout), cell_size);
   };
-  add_patch_or_mistake(step, writer->header(), writer->rank(), {field, box, refinement, type, memory});
+  add_patch_or_mistake(step, writer->declared(), writer->rank(), {field, box, refinement, type, memory});
 }
 
 void Step::put_array(const std::string& field, const Box& box, const StridedArray<const std::byte>& array,
@@ -121,7 +118,7 @@ void Step::put_array(const std::string& field, const Box& box, const StridedArra
   const auto memory = [&](const Field& declared, const Index3& cell_size) {
     return PatchMemory(declared, box, lay_out(declared, box.size(), array), cell_size);
   };
-  add_patch_or_mistake(step, writer->header(), writer->rank(), {field, box, refinement, array.type, memory});
+  add_patch_or_mistake(step, writer->declared(), writer->rank(), {field, box, refinement, array.type, memory});
 }
 
 void Step::put_from(const std::string& field, const Box& box, Supplier supplier) {
@@ -130,7 +127,7 @@ void Step::put_from(const std::string& field, const Box& box, Supplier supplier)
     if (!supplier) throw Error(ErrorCode::invalid_argument, "its supplier is empty");
     return PatchMemory(declared, box, std::move(supplier));
   };
-  add_patch_or_mistake(step, writer->header(), writer->rank(), {field, box, {}, {}, memory});
+  add_patch_or_mistake(step, writer->declared(), writer->rank(), {field, box, {}, {}, memory, PutKind::supplied});
 }
 
 void Step::fail(const Error& error) {
@@ -138,16 +135,18 @@ void Step::fail(const Error& error) {
   if (!mistake) mistake = error;
 }
 
-void Step::keep(std::shared_ptr<const void> memory) { impl_->step.owned.push_back(std::move(memory)); }
+void Step::keep(std::shared_ptr<const void> memory) {
+  PendingStep& step = impl_->step;
+  // An empty box, or a mistake, has added no patch.
+  if (step.patches.size() == step.before_latest_put) return;
+  step.kinds.back() = PutKind::owned;
+  step.owned.push_back(std::move(memory));
+}
 
 CommitReport Step::commit() {
   const std::unique_ptr<Impl> ending = std::move(impl_);
   auto& [writer, step] = open_or_throw(ending);
-  try {
-    return writer->commit(step);
-  } catch (...) {
-    throw current_error().in("step " + std::to_string(step.number));
-  }
+  return writer->commit(std::move(step));
 }
 
 std::vector<std::int64_t> remove_steps(const std::string& path, std::int64_t first, std::int64_t last,
