@@ -1,11 +1,14 @@
 // This uses gRPC's C interface, since the C++ one lets only connections with TLS check their calls' metadata.
 #include "access/credentials.hpp"
 
-#include <grpc/credentials.h>
 #include <grpc/grpc_security.h>
+#if __has_include(<grpc/credentials.h>)
+#include <grpc/credentials.h>
+#endif
 
 #include <span>
 #include <string_view>
+#include <type_traits>
 
 #include "access/token.hpp"
 #include "log.hpp"
@@ -36,21 +39,41 @@ grpc_server_credentials* transport_for(const std::optional<Identity>& identity) 
   return grpc_ssl_server_credentials_create_ex(nullptr, &pair, 1, GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE, nullptr);
 }
 
-class Credentials final : public grpc::ServerCredentials {
+/// Hands credentials of the C interface to the C++ one, and owns them.
+template <class Base>
+class Wrapped final : public Base {
  public:
-  Credentials(const std::string& token, const std::optional<Identity>& identity)
-      : ServerCredentials(transport_for(identity)) {
-    const auto destroy = [](void* authorization) { delete static_cast<std::string*>(authorization); };
-    grpc_server_credentials_set_auth_metadata_processor(
-        c_creds(), {check_token, destroy, new std::string(wire::authorization_for(token))});
+  explicit Wrapped(grpc_server_credentials* credentials) : Base(credentials) {}
+};
+
+/// In older releases of gRPC, such as Debian 12's, the base class leaves all that to us.
+template <class Base>
+  requires std::is_abstract_v<Base>
+class Wrapped<Base> final : public Base {
+ public:
+  explicit Wrapped(grpc_server_credentials* credentials) : credentials_(credentials, grpc_server_credentials_release) {}
+
+ private:
+  void SetAuthMetadataProcessor(const std::shared_ptr<grpc::AuthMetadataProcessor>& /*processor*/) override {
+    throw Error(ErrorCode::internal, "the check of the token cannot be replaced");
   }
+
+  int AddPortToServer(const std::string& address, grpc_server* server) override {
+    return grpc_server_add_http2_port(server, address.c_str(), credentials_.get());
+  }
+
+  std::unique_ptr<grpc_server_credentials, void (*)(grpc_server_credentials*)> credentials_;
 };
 
 }  // namespace
 
 std::shared_ptr<grpc::ServerCredentials> credentials_for(const std::string& token,
                                                          const std::optional<Identity>& identity) {
-  return std::make_shared<Credentials>(token, identity);
+  grpc_server_credentials* credentials = transport_for(identity);
+  const auto destroy = [](void* authorization) { delete static_cast<std::string*>(authorization); };
+  grpc_server_credentials_set_auth_metadata_processor(
+      credentials, {check_token, destroy, new std::string(wire::authorization_for(token))});
+  return std::make_shared<Wrapped<grpc::ServerCredentials>>(credentials);
 }
 
 }  // namespace idx::server

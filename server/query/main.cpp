@@ -24,7 +24,7 @@ void add_list_command(CLI::App& app, const Connect& connect) {
 
 void add_stats_command(CLI::App& app, const Connect& connect) {
   CLI::App& stats = *app.add_subcommand("stats", "Print each rank's work and cache hits");
-  const CLI::Option* json = stats.add_flag("--json", "Print JSON");
+  const CLI::Option* json = stats.add_flag("--json")->description("Print JSON");
   command::set_examples(stats, "idx-query server.json stats");
   stats.callback([connect, json] {
     const std::string text = connect().stats();

@@ -1,8 +1,15 @@
 #include "wire/rpc.hpp"
 
-#include <absl/log/globals.h>
+#include <grpcpp/version_info.h>
 
 #include "wire/text.hpp"
+
+#define IDX_GRPC_LOGS_THROUGH_ABSEIL (GRPC_CPP_VERSION_MAJOR > 1 || GRPC_CPP_VERSION_MINOR >= 65)
+#if IDX_GRPC_LOGS_THROUGH_ABSEIL
+#include <absl/log/globals.h>
+#else
+#include <grpc/support/log.h>
+#endif
 
 namespace idx::wire {
 namespace {
@@ -34,6 +41,12 @@ grpc::Status status_of(const Error& error) {
   return {status_code(error.code()), as_utf8(std::string(error.what()).substr(0, most_bytes))};
 }
 
-void silence_grpc() { absl::SetMinLogLevel(absl::LogSeverityAtLeast::kInfinity); }
+void silence_grpc() {
+#if IDX_GRPC_LOGS_THROUGH_ABSEIL
+  absl::SetMinLogLevel(absl::LogSeverityAtLeast::kInfinity);
+#else
+  gpr_set_log_function([](gpr_log_func_args* /*message*/) {});
+#endif
+}
 
 }  // namespace idx::wire
