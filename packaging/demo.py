@@ -20,7 +20,7 @@ POLL_SECONDS = 0.02
 GRACE_SECONDS = 10
 PR_SET_CHILD_SUBREAPER = 36
 
-type Process = subprocess.Popen[bytes]
+Process = subprocess.Popen[bytes]
 
 
 class DemoError(Exception):
