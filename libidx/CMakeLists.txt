@@ -94,7 +94,8 @@ install(DIRECTORY include/ TYPE INCLUDE PATTERN mpi.hpp EXCLUDE)
 if(IDX_WITH_MPI)
   add_library(idx_mpi SHARED src/mpi/mpi_communicator.cpp)
   add_library(idx::mpi ALIAS idx_mpi)
-  target_link_libraries(idx_mpi PUBLIC idx::idx MPI::MPI_CXX)
+  # A project without C++ has no such target, so the installed package adds MPI by itself.
+  target_link_libraries(idx_mpi PUBLIC idx::idx $<BUILD_INTERFACE:MPI::MPI_CXX>)
   set_target_properties(idx_mpi PROPERTIES
     EXPORT_NAME mpi VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
   install(TARGETS idx_mpi EXPORT idx-targets)

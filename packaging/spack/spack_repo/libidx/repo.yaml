@@ -1,0 +1,3 @@
+repo:
+  namespace: libidx
+  api: v2.0
