@@ -15,7 +15,8 @@ add_library(idx_command STATIC
   command/read.cpp
   command/source_commands.cpp
   command/survey.cpp
-  command/watch.cpp)
+  command/watch.cpp
+  progress_bar.cpp)
 target_include_directories(idx_command PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(idx_command PUBLIC idx::idx CLI11::CLI11 PRIVATE nlohmann_json::nlohmann_json)
 # These are nearly all templates of CLI11 and nlohmann, which take longer to optimize than they ever run.
@@ -23,38 +24,18 @@ set_source_files_properties(command/json.cpp command/program.cpp command/source_
   PROPERTIES COMPILE_OPTIONS -O1)
 
 add_subdirectory(export)
+add_subdirectory(convert)
 
-add_executable(idx-cli
-  convert/amrex.cpp
-  convert/array_file.cpp
-  convert/array_steps.cpp
-  convert/convert.cpp
-  convert/input.cpp
-  convert/job.cpp
-  convert/npy.cpp
-  convert/plot_file.cpp
-  convert/plot_steps.cpp
-  convert/vtk.cpp
-  main.cpp
-  plan.cpp
-  progress_bar.cpp
-  ranks.cpp
-  verify.cpp)
+add_executable(idx-cli main.cpp plan.cpp ranks.cpp verify.cpp)
 set_target_properties(idx-cli PROPERTIES OUTPUT_NAME idx)
-target_link_libraries(idx-cli PRIVATE idx_command idx_export nlohmann_json::nlohmann_json)
+target_link_libraries(idx-cli PRIVATE idx_command idx_convert idx_export nlohmann_json::nlohmann_json)
 set_source_files_properties(main.cpp plan.cpp PROPERTIES COMPILE_OPTIONS -O1)
 if(IDX_WITH_MPI)
   target_link_libraries(idx-cli PRIVATE idx::mpi)
   set_source_files_properties(ranks.cpp PROPERTIES COMPILE_DEFINITIONS IDX_WITH_MPI)
 endif()
-if(IDX_WITH_HDF5)
-  find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
-  target_sources(idx-cli PRIVATE convert/chombo.cpp convert/hdf5.cpp)
-  target_link_libraries(idx-cli PRIVATE HDF5::HDF5)
-  set_source_files_properties(convert/plot_file.cpp PROPERTIES COMPILE_DEFINITIONS IDX_WITH_HDF5)
-endif()
-target_link_libraries(idx-cli PRIVATE ${CMAKE_DL_LIBS})
 if(IDX_WITH_VTK)
   add_subdirectory(convert/vtk)
 endif()
 add_dependencies(programs idx-cli)
+install(TARGETS idx-cli)

@@ -18,43 +18,71 @@ namespace idx::cli {
 namespace {
 
 constexpr const char* header_help = "The dataset's header";
+constexpr const char* config_help = "Options of the writer, which --set outranks. IDX_CONFIG takes its place";
 
 std::shared_ptr<Source> open_dataset(const std::string& path) {
   const int cores = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
   return std::make_shared<Dataset>(path, DatasetOptions{.threads = cores});
 }
 
+void add_convert_options(CLI::App& convert, ConvertArguments& arguments) {
+  std::string group = "What to write";
+  const auto add = [&](const std::string& name, const std::string& form, auto& target, const std::string& help) {
+    return convert.add_option(name, target, help)->type_name(form)->allow_extra_args(false)->group(group);
+  };
+  const auto flag = [&](const std::string& name, bool& target, const std::string& help) {
+    convert.add_flag(name, target, help)->group(group);
+  };
+  convert.add_option("FILES", arguments.files, "INPUT... OUTPUT.idx")->required()->type_name("");
+  add("--field", "F", arguments.fields, "A variable, by default all; where the input has no names, the name to give");
+  add("--steps", "A:B[:STRIDE]", arguments.steps, "Take only these of the inputs' steps, up to and including B");
+  add("--step", "N", arguments.step, "The number of the first new step; by default 0, or the input's own");
+  flag("--overwrite", arguments.overwrite, "Allow replacing a step, with all its fields");
+  flag("--separate-levels", arguments.separate_levels, "Give each refinement level of a plot file a dataset");
+  add("--set", "KEY=VALUE", arguments.settings, "An option of the writer");
+  add("--config", "FILE.toml", arguments.config, config_help);
+  group = "What the input means";
+  add("--dims", "NX,NY,NZ", arguments.dims, "The size of raw input");
+  add("--dtype", "T", arguments.dtype,
+      "The type of raw input: int8 to uint64, float32, float64, or such as float32[3]");
+  flag("--big-endian", arguments.big_endian, "For raw input");
+  add("--axes", "LETTERS", arguments.axes,
+      "What each dimension is, the slowest first: x, y, z, t (time) or c (component)");
+  add("--spacing", "DX,DY,DZ", arguments.spacing, "The distance between samples; by default the input's, or 1,1,1");
+  add("--origin", "X,Y,Z", arguments.origin, "Where the grid starts; by default the input's, or 0,0,0");
+  add("--units", "U", arguments.units, "Once for each --field");
+  add("--time", "T", arguments.times, "Physical time, one value for each step")->delimiter(',');
+  add("--fill", "V", arguments.fills, "A stored number that marks a missing value, and becomes NaN");
+  flag("--as-stored", arguments.as_stored, "Ignore the input's scale, offset, fill values and valid range");
+  flag("--keep-order", arguments.keep_order, "Never sort the inputs or the steps, or turn a falling axis round");
+  group = "For IDX input";
+  add("--box", "X0,Y0,Z0,X1,Y1,Z1", arguments.box, "Take only this box");
+  CLI::Option* level = add("--level", "L", arguments.level, "Take only the levels up to L");
+  add("--stride", "SX,SY,SZ", arguments.stride, "Take only the multiples of these")->excludes(level);
+  add("--missing", "HOW", arguments.missing, "For never-written samples, as in idx read")
+      ->check(CLI::IsMember({"fill", "coarser", "error"}));
+  add("--damaged", "HOW", arguments.damaged, "For damaged samples; the default is error")
+      ->check(CLI::IsMember({"error", "fill"}));
+}
+
 void add_convert_command(CLI::App& app, const std::shared_ptr<Communicator>& communicator) {
   const auto arguments = std::make_shared<ConvertArguments>();
-  CLI::App& convert = *app.add_subcommand("convert", "Write raw, .npy, AMReX or Chombo files as steps of a dataset");
-  const auto add = [&](const std::string& name, const std::string& form, auto& target, const std::string& help) {
-    return convert.add_option(name, target, help)->type_name(form)->allow_extra_args(false);
-  };
-  convert.add_option("FILES", arguments->files, "INPUT... OUTPUT.idx")->required()->type_name("");
-  add("--field", "F", arguments->fields,
-      "The name to give, by default data; or a plot file's variable, by default all");
-  add("--step", "N", arguments->step, "The number of the first step; the default is 0");
-  convert.add_flag("--overwrite", arguments->overwrite, "Allow replacing a step, with all its fields");
-  convert.add_flag("--separate-levels", arguments->separate_levels, "Give each refinement level a dataset of its own");
-  add("--dims", "NX,NY,NZ", arguments->dims, "The size of raw input");
-  add("--dtype", "T", arguments->dtype,
-      "The type of raw input: int8 to uint64, float32, float64, or such as float32[3]");
-  add("--spacing", "DX,DY,DZ", arguments->spacing, "The distance between samples; the default is 1,1,1");
-  add("--origin", "X,Y,Z", arguments->origin, "Where the first sample lies; the default is 0,0,0");
-  add("--units", "U", arguments->units, "Once for each field");
-  add("--time", "T", arguments->times, "Physical time, one value for each step")->delimiter(',');
-  add("--set", "KEY=VALUE", arguments->settings, "An option of the writer");
-  command::set_examples(convert,
-                        "idx convert density.npy run.idx --field density --units g/cm3\n"
-                        "idx convert u.npy v.npy run.idx --field u --field v --step 10 --time 0.25\n"
-                        "idx convert plt00000 plt00100 run.idx --field density\n"
-                        "mpiexec -n 8 idx convert out*.raw run.idx --dims 512,512,256 --dtype float32 --set codec=lz4",
-                        "With a --field for each input, they are the fields of one step. Otherwise they are\n"
-                        "consecutive steps. A dataset that exists gains the steps, and any new field.\n"
-                        "A .npy array is indexed [y, x], [z, y, x] or [z, y, x, component]. A directory is an\n"
-                        "AMReX plot file, and .hdf5 or .h5 is Chombo's; each holds a step. Any other file is raw:\n"
-                        "little-endian, with x fastest and components interleaved.\n\n" +
-                            command::settings_help());
+  CLI::App& convert =
+      *app.add_subcommand("convert", "Write files of other formats, or part of a dataset, as a dataset");
+  add_convert_options(convert, *arguments);
+  command::set_examples(
+      convert,
+      "idx convert ocean*.nc run.idx\n"
+      "idx convert fields.h5 run.idx --field velocity --axes zyxc\n"
+      "idx convert u.npy v.npy run.idx --field u --field v --step 10 --time 0.25\n"
+      "idx convert run.idx small.idx --steps 0:100:10 --stride 2,2,2 --set codec=zip\n"
+      "mpiexec -n 8 idx convert out*.raw run.idx --dims 512,512,256 --dtype float32",
+      "It reads NetCDF, HDF5 and openPMD, .vti, .vtr, NRRD, MetaImage, .npy, AMReX and Chombo plot\n"
+      "files, and IDX. With --dims and --dtype, any other file is raw: little-endian, with x fastest\n"
+      "and components interleaved. A .npy array is indexed [y, x], [z, y, x] or [z, y, x, component].\n"
+      "A time dimension, or a list of files, becomes steps. Raw and .npy files with a --field for\n"
+      "each are the fields of one step. A dataset that exists gains the steps, and any new field.\n\n" +
+          command::settings_help());
   convert.callback([arguments, communicator] { run_convert(*arguments, communicator); });
 }
 
@@ -103,6 +131,9 @@ void add_plan_command(CLI::App& app) {
   plan.add_option("--set", arguments->settings, "An option of the writer")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
+  plan.add_option("--config", arguments->config, config_help)->type_name("FILE.toml");
+  plan.add_option("--dataset", arguments->dataset, "The dataset whose sections of that file apply")
+      ->type_name("DATA.idx");
   plan.add_flag("--json", arguments->json, "Print JSON");
   command::set_examples(plan,
                         "idx plan --dims 512,512,512 --ranks 8,8,8 --set aggregators=32\n"

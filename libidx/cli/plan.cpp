@@ -22,9 +22,10 @@ std::int64_t parse_count(const std::string& option, const std::string& text, std
 }
 
 DryRunSetup setup_of(const PlanArguments& arguments) {
+  command::parse_settings(arguments.settings);  // A mistake there is one of usage.
   DryRunSetup setup{.size = command::parse_index3("--dims", arguments.dims),
                     .ranks = command::parse_index3("--ranks", arguments.ranks),
-                    .options = command::parse_settings(arguments.settings)};
+                    .options = configured_options(arguments.dataset, {}, arguments.config, arguments.settings)};
   Field field;
   try {
     field.type = parse_scalar_type(arguments.dtype);

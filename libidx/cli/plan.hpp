@@ -12,6 +12,8 @@ struct PlanArguments {
   std::string dtype = "float32";
   std::string steps = "1";
   std::vector<std::string> settings;
+  std::string config;
+  std::string dataset;  ///< Its name picks the sections of the configuration file.
   bool json = false;
 };
 

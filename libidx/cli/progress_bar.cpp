@@ -13,8 +13,10 @@ ProgressBar::ProgressBar(std::string label, bool wanted)
   show(0);
 }
 
-ProgressBar::~ProgressBar() {
-  if (visible_) std::cerr << "\r\x1b[K";
+ProgressBar::~ProgressBar() { erase(); }
+
+void ProgressBar::erase() {
+  if (std::exchange(percent_, -1) >= 0) std::cerr << "\r\x1b[K";
 }
 
 void ProgressBar::show(double fraction) {

@@ -13,6 +13,8 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
 
   void show(double fraction);
+  /// Makes room for a line of text. The next `show` draws the bar again.
+  void erase();
 
  private:
   std::string label_;

@@ -12,7 +12,8 @@ namespace idx::cli {
 Ranks::Ranks(bool parallel) {
   if (!parallel || !command::launched_by_mpi()) return;
   int provided = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  // Asynchronous commits make use of it, and work with less.
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
   communicator_ = mpi_communicator(MPI_COMM_WORLD);
 }
 

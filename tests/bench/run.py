@@ -9,7 +9,7 @@ from pathlib import Path
 
 import machine
 from bench import Bench
-from groups import output, reading, serving, storing, writing
+from groups import converting, output, reading, serving, storing, writing
 from results import HEADINGS, line
 
 GROUPS = {
@@ -23,6 +23,7 @@ GROUPS = {
     "growth": writing.growth,
     "less": storing.less,
     "scale": storing.scale,
+    "convert": converting.convert,
     "async": output.asynchronous,
     "targets": output.targets,
     "server": serving.server,

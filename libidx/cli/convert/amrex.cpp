@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "convert/array_file.hpp"
+#include "convert/plain_file.hpp"
 #include "convert/plot_file.hpp"
 #include "idx/error.hpp"
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "convert/hdf5.hpp"
+#include "convert/arrays/hdf5_object.hpp"
 #include "convert/plot_file.hpp"
 #include "idx/error.hpp"
 
@@ -30,9 +30,6 @@ Box box_of(std::span<const double> numbers) {
 class ChomboFile final : public PlotFile {
  public:
   explicit ChomboFile(const std::string& path) : file_(path) {
-    if (!file_.has_attribute("num_levels") || !file_.has("level_0")) {
-      throw Error(ErrorCode::unsupported, "it is no Chombo plot file, and other HDF5 files cannot be converted");
-    }
     for (std::int64_t i = 0, count = whole(file_.numbers("num_components").front()); i < count; ++i) {
       contents_.variables.push_back(file_.text("component_" + std::to_string(i)));
     }
@@ -55,7 +52,7 @@ class ChomboFile final : public PlotFile {
     const std::int64_t count = cells_in(contents_.levels[level].boxes[box], stored.ghosts);
     PlotPatch patch{.layout = {stored.ghosts, stored.ghosts}};
     for (const int variable : variables) {
-      stored.values.read(stored.offsets[box] + variable * count, contents_.type,
+      stored.values.read({{stored.offsets[box] + variable * count}, {count}}, hdf5::native_type(contents_.type),
                          patch.arrays.emplace_back(count * size_of(contents_.type)));
     }
     return patch;

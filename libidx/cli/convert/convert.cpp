@@ -2,30 +2,49 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <iostream>
 
 #include "command/output.hpp"
-#include "convert/array_steps.hpp"
+#include "command/program.hpp"
+#include "convert/grid_steps.hpp"
+#include "convert/input.hpp"
+#include "convert/names.hpp"
 #include "convert/plot_steps.hpp"
+#include "convert/write_targets.hpp"
 #include "idx/dataset.hpp"
 
 namespace idx::cli {
 namespace {
 
-std::vector<Target> targets_for(const Job& job) {
-  std::vector<Target> targets = job.of_plot_files ? plot_targets(job) : std::vector{array_target(job)};
+/// A shell lists out10 before out2.
+void put_in_natural_order(Job& job, Format format, std::vector<std::string>& warnings) {
+  const bool has_no_names = format == Format::raw || format == Format::npy || format == Format::vtk;
+  const bool names_go_by_place = has_no_names && job.fields.size() > 1 && job.fields.size() == job.inputs.size();
+  if (job.keep_order || names_go_by_place || !is_series_from_shell(job.inputs)) return;
+  if (std::ranges::is_sorted(job.inputs, naturally_less)) return;
+  std::ranges::stable_sort(job.inputs, naturally_less);
+  warnings.push_back("the inputs were taken in the order of their numbers, from " + job.inputs.front() + " to " +
+                     job.inputs.back() + "; --keep-order takes them as they are given");
+}
+
+std::vector<Target> targets_for(Job job, std::vector<std::string>& warnings) {
+  const Format format = format_of(job.inputs.front(), job);
+  for (const std::string& path : job.inputs) {
+    if ((format_of(path, job) == Format::plot) == (format == Format::plot)) continue;
+    throw Error(ErrorCode::invalid_argument,
+                "only one of " + job.inputs.front() + " and " + path + " is a plot file; convert them apart");
+  }
+  put_in_natural_order(job, format, warnings);
+  std::vector<Target> targets = format == Format::plot ? plot_targets(job) : grid_targets(job);
   for (Target& target : targets) {
-    target.setup.existing = OnExisting::append;
-    target.setup.options = job.options;
-    if (job.origin) target.setup.geometry.origin = *job.origin;
-    if (job.spacing) target.setup.geometry.spacing = *job.spacing;
-    for (TargetStep& step : target.steps) step.setup.overwrite = job.overwrite;
+    target.setup.config = job.config;
+    target.setup.overrides = job.settings;
+    std::ranges::copy(target.warnings, std::back_inserter(warnings));
   }
   return targets;
 }
 
-/// Refuses what the dataset that is there already rules out, and returns warnings about what it will lose.
-std::vector<std::string> check_existing(const Job& job, const Target& target) {
+/// Refuses what the dataset that is there already rules out, and adds warnings about what it will lose.
+void check_existing(const Job& job, const Target& target, std::vector<std::string>& warnings) {
   Dataset dataset(target.path);
   const Description description = dataset.describe();
   const Geometry& geometry = description.geometry;
@@ -34,11 +53,10 @@ std::vector<std::string> check_existing(const Job& job, const Target& target) {
     throw Error(ErrorCode::invalid_argument,
                 target.path + " has another geometry; leave out --origin and --spacing, or write a new dataset");
   }
-  if (job.of_plot_files && target.setup.geometry != geometry) {
+  if (target.has_own_geometry && target.setup.geometry != geometry) {
     throw Error(ErrorCode::invalid_argument,
                 target.path + " has another geometry than the inputs; write a new dataset");
   }
-  std::vector<std::string> warnings;
   for (const TargetStep& step : target.steps) {
     if (!std::ranges::binary_search(description.steps, step.number, {}, &StepEntry::number)) continue;
     const std::string name = "step " + std::to_string(step.number);
@@ -51,29 +69,23 @@ std::vector<std::string> check_existing(const Job& job, const Target& target) {
       warnings.push_back(name + " was replaced as a whole, and no longer holds the field '" + held.name + "'");
     }
   }
-  return warnings;
 }
 
-std::string report_text(const CommitReport& report) {
-  std::string text = command::bytes_text(report.stored_bytes) + " in " + command::count_text(report.files, "file");
-  if (report.storage_efficiency < 1) text += ", storage efficiency " + command::percent_text(report.storage_efficiency);
-  for (const auto& [field, error] : report.largest_errors) {
-    text += ", largest error in " + command::printable(field) + " " + command::number_text(error);
-  }
-  return text;
-}
-
-void write(const Target& target, bool is_one_of_several, const std::shared_ptr<Communicator>& communicator) {
-  Writer writer(target.path, target.setup, communicator);
-  for (const TargetStep& wanted : target.steps) {
-    Step step = writer.begin_step(wanted.number, wanted.setup);
-    Share share{step, communicator->rank(), communicator->size()};
-    all_or_none(*communicator, [&] { wanted.put(share); });
-    const CommitReport report = step.commit();
-    if (share.rank != 0) continue;
-    std::cout << "wrote step " << wanted.number << (is_one_of_several ? " of " + target.path : "") << ": "
-              << report_text(report) << '\n'
-              << std::flush;
+/// all_or_none, for work that may find the command line at fault.
+void check_on_all_ranks(Communicator& communicator, const std::function<void()>& work) {
+  bool is_usage = false;
+  try {
+    all_or_none(communicator, [&] {
+      try {
+        work();
+      } catch (const command::UsageError& error) {
+        is_usage = true;
+        throw Error(ErrorCode::invalid_argument, error.what());
+      }
+    });
+  } catch (const Error& error) {
+    if (communicator.minimum(is_usage ? 1 : 0) == 1) throw command::UsageError(error.what());
+    throw;
   }
 }
 
@@ -83,16 +95,14 @@ void run_convert(const ConvertArguments& arguments, const std::shared_ptr<Commun
   const Job job = job_for(arguments);
   std::vector<Target> targets;
   std::vector<std::string> warnings;
-  all_or_none(*communicator, [&] {
-    targets = targets_for(job);
-    if (communicator->rank() != 0) return;
+  check_on_all_ranks(*communicator, [&] {
+    targets = targets_for(job, warnings);
     for (const Target& target : targets) {
-      if (!target.warning.empty()) warnings.push_back(target.warning);
-      if (std::filesystem::exists(target.path))
-        std::ranges::move(check_existing(job, target), std::back_inserter(warnings));
+      if (communicator->rank() == 0 && std::filesystem::exists(target.path)) check_existing(job, target, warnings);
     }
   });
-  for (const Target& target : targets) write(target, target.path != job.output, communicator);
+  std::ranges::move(write_targets(std::move(targets), job.output, communicator), std::back_inserter(warnings));
+  if (communicator->rank() != 0) return;
   for (const std::string& warning : warnings) command::warn(warning);
 }
 

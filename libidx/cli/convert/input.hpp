@@ -1,48 +1,34 @@
 #pragma once
 
-// The files that `idx convert` reads. Each format implements Input, and open_input picks one.
+// Telling the files that `idx convert` reads apart, and opening them.
 
-#include <cstddef>
+#include <cstdint>
 #include <memory>
-#include <optional>
-#include <span>
 #include <string>
 
-#include "idx/box.hpp"
-#include "idx/field.hpp"
-#include "idx/writer.hpp"
+#include "convert/grid_file.hpp"
+#include "convert/job.hpp"
+#include "idx/error.hpp"
 
 namespace idx::cli {
 
-struct InputShape {
-  Index3 size{};
-  Field field{};  ///< Without a name, where the format has none.
-  /// The order of the file, which reads keep: the writer reorders the samples anyway.
-  MemoryLayout layout{};
-};
+enum class Format : std::uint8_t { raw, npy, hdf5, netcdf, vtk, idx, plot };
 
-/// One field of one step.
-class Input {
- public:
-  virtual ~Input() = default;
+/// By its first bytes where a format has a signature, and otherwise by its name. With --dims and --dtype, a file whose
+/// name tells nothing is raw. Throws if the file is absent or of no known format, or if a flag is for another format.
+Format format_of(const std::string& path, const Job& job);
 
-  virtual const InputShape& shape() const = 0;
-  /// Reads the samples of `box` and no others, in this machine's byte order.
-  virtual void read(const Box& box, std::span<std::byte> destination) const = 0;
-};
+/// For any format but Format::plot. Checks all that can be checked without reading the samples.
+std::unique_ptr<GridFile> open_grid_file(const std::string& path, const Job& job);
 
-/// What --dims and --dtype say. A raw file needs both, and any other must agree with them.
-struct InputHints {
-  std::optional<Index3> size;
-  std::optional<Field> field;
-};
-
-bool is_raw(const std::string& path);
-
-/// Checks all that can be checked without reading the samples. The file does not stay open: there may be thousands.
-std::unique_ptr<Input> open_input(const std::string& path, const InputHints& hints);
-
-/// Such as "64,64,32 float32[3]".
-std::string to_string(const InputShape& shape);
+/// Returns what `work` does. Its errors name the file.
+auto in_file(const std::string& path, const auto& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::cancelled || std::string_view(error.what()).starts_with(path)) throw;
+    throw error.in(path);
+  }
+}
 
 }  // namespace idx::cli

@@ -40,14 +40,7 @@ std::unique_ptr<PlotFile> open_by_kind(const fs::path& path) {
 
 }  // namespace
 
-bool is_plot_file(const std::string& path) {
-  std::error_code absent;
-  return path.ends_with(".hdf5") || path.ends_with(".h5") || fs::path(path).filename() == "Header" ||
-         fs::is_directory(path, absent);
-}
-
 std::unique_ptr<PlotFile> open_plot_file(const std::string& path) {
-  if (!fs::exists(path)) throw Error(ErrorCode::not_found, "there is no file " + path + "; check the name");
   try {
     auto file = open_by_kind(path);
     check(file->contents());

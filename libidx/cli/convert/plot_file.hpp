@@ -42,10 +42,7 @@ class PlotFile {
   virtual PlotPatch read(int level, std::size_t box, const std::vector<int>& variables) = 0;
 };
 
-/// Judges by the name, and by whether it is a directory.
-bool is_plot_file(const std::string& path);
-
-/// Its errors name the file.
+/// For an AMReX directory or its Header, or else a Chombo file. Its errors name the file.
 std::unique_ptr<PlotFile> open_plot_file(const std::string& path);
 
 std::unique_ptr<PlotFile> open_amrex(const std::string& directory);

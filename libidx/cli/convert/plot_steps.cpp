@@ -5,7 +5,10 @@
 #include <filesystem>
 #include <numeric>
 
+#include "command/program.hpp"
+#include "convert/names.hpp"
 #include "convert/plot_file.hpp"
+#include "convert/timeline.hpp"
 #include "idx/dataset.hpp"
 
 namespace idx::cli {
@@ -24,10 +27,8 @@ std::vector<int> variables_for(const std::vector<Field>& fields, const PlotConte
   for (const Field& field : fields) {
     const auto found = std::ranges::find(contents.variables, field.name);
     if (found == contents.variables.end()) {
-      std::string names;
-      for (const std::string& name : contents.variables) names += (names.empty() ? "'" : ", '") + name + "'";
       throw Error(ErrorCode::not_found,
-                  std::string(path).append(" has no variable '" + field.name + "'; choose from ").append(names));
+                  path + " has no variable '" + field.name + "'; choose from " + names_text(contents.variables));
     }
     variables.push_back(static_cast<int>(found - contents.variables.begin()));
   }
@@ -54,8 +55,9 @@ Box from_corner(Box box, const Box& domain) {
   return box;
 }
 
-/// Puts this rank's share of a level's boxes. Ranks take runs of the list, which mostly keeps neighbours together.
-void put_level(PlotFile& file, int level, int refinement, const std::vector<int>& variables, Share& share) {
+/// Loads this rank's share of a level's boxes. Ranks take runs of the list, which mostly keeps neighbours together.
+void load_level(PlotFile& file, int level, int refinement, const std::vector<int>& variables, double weight,
+                Share& share) {
   const PlotContents& contents = file.contents();
   const auto& [domain, spacing, boxes] = contents.levels[level];
   const double cells = std::transform_reduce(boxes.begin(), boxes.end(), 0.0, std::plus{},
@@ -67,40 +69,57 @@ void put_level(PlotFile& file, int level, int refinement, const std::vector<int>
     if (owner != share.rank) continue;
     PlotPatch patch = file.read(level, i, variables);
     for (std::size_t k = 0; k < variables.size(); ++k) {
-      share.step.put_bytes(contents.variables[variables[k]], refinement, from_corner(boxes[i], domain), contents.type,
-                           share.memory.emplace_back(std::move(patch.arrays[k])), patch.layout);
+      share.puts.emplace_back(
+          [field = contents.variables[variables[k]], refinement, box = from_corner(boxes[i], domain),
+           type = contents.type, values = std::move(patch.arrays[k]),
+           layout = patch.layout](Step& step) { step.put_bytes(field, refinement, box, type, values, layout); });
     }
+    share.advance(weight * static_cast<double>(boxes[i].volume()) / cells * share.ranks);
   }
+}
+
+std::vector<Moment> moments_of(const std::vector<PlotContents>& outlines) {
+  std::vector<Moment> moments;
+  for (const PlotContents& outline : outlines) {
+    Moment& moment = moments.emplace_back(Moment{outline.time});
+    if (outline.iteration) moment.attributes["iteration"] = std::to_string(*outline.iteration);
+  }
+  return moments;
 }
 
 /// The levels from `first` to `last`, of the inputs that have any of them.
 Target target_for(const Job& job, const std::vector<PlotContents>& outlines, const PlotContents& deepest, int first,
                   int last) {
-  Target target{.path = job.output, .setup = {.size = deepest.levels[last].domain.size(), .fields = job.fields}};
+  Target target{.path = job.output, .setup = {.size = deepest.levels[last].domain.size()}, .has_own_geometry = true};
+  for (std::size_t i = 0; i < job.fields.size(); ++i) {
+    target.setup.fields.push_back({.name = job.fields[i], .units = job.units.empty() ? "" : job.units[i]});
+  }
   if (job.fields.empty()) {
     for (const std::string& name : deepest.variables) target.setup.fields.push_back({name});
   }
   for (Field& field : target.setup.fields) field.type = deepest.type;
-  target.setup.geometry = {
-      .origin = deepest.origin, .spacing = deepest.levels[last].spacing, .centring = Centring::cell};
+  target.setup.geometry = {.origin = job.origin.value_or(deepest.origin),
+                           .spacing = deepest.levels[last].spacing,
+                           .centring = Centring::cell};
   const std::vector<Index3> ratios = ratios_of(deepest);
   target.setup.refinement_ratios.assign(ratios.begin() + first, ratios.begin() + last);
 
-  for (std::size_t i = 0; i < job.steps.size(); ++i) {
-    const PlotContents& outline = outlines[i];
-    const std::string& path = job.steps[i].paths.front();
+  for (const NumberedStep& numbered : number_steps(job, moments_of(outlines))) {
+    const PlotContents& outline = outlines[numbered.index];
+    const std::string& path = job.inputs[numbered.index];
     const int finest = std::min(last, static_cast<int>(outline.levels.size()) - 1);
     if (finest < first) continue;
-    TargetStep step{job.steps[i].number,
-                    {.time = job.steps[i].time ? job.steps[i].time : outline.time, .partial = first > 0}};
-    if (outline.iteration) step.setup.attributes["iteration"] = std::to_string(*outline.iteration);
-    step.put = [=, variables = variables_for(target.setup.fields, outline, path)](Share& share) {
+    TargetStep step{numbered.number, numbered.setup};
+    step.setup.partial = first > 0;
+    step.load = [=, variables = variables_for(target.setup.fields, outline, path)](Share& share) {
       const auto file = open_plot_file(path);
       if (std::ssize(file->contents().levels) <= finest || file->contents().variables != outline.variables) {
         throw Error(ErrorCode::stale, path + " has changed meanwhile; convert it again");
       }
       try {
-        for (int level = first; level <= finest; ++level) put_level(*file, level, level - first, variables, share);
+        for (int level = first; level <= finest; ++level) {
+          load_level(*file, level, level - first, variables, 1.0 / (finest - first + 1), share);
+        }
       } catch (const Error& error) {
         throw error.in(path);
       }
@@ -134,11 +153,13 @@ bool fits_one_dataset(const Index3& ratio) {
 
 std::vector<Target> plot_targets(const Job& job) {
   std::vector<PlotContents> outlines;
-  outlines.reserve(job.steps.size());
-  for (const StepJob& step : job.steps) outlines.push_back(outline_of(step.paths.front()));
+  if (job.spacing) throw command::UsageError("a plot file has a spacing for each level; leave out --spacing");
+  if (!job.axes.empty() || !job.fills.empty()) throw command::UsageError("--axes and --fill are not for plot files");
+  if (job.units.size() > job.fields.size()) throw command::UsageError("--units needs a --field to belong to");
+  std::ranges::transform(job.inputs, std::back_inserter(outlines), outline_of);
   const PlotContents& deepest =
       *std::ranges::max_element(outlines, {}, [](const auto& one) { return one.levels.size(); });
-  for (std::size_t i = 0; i < outlines.size(); ++i) check_same_run(outlines[i], deepest, job.steps[i].paths.front());
+  for (std::size_t i = 0; i < outlines.size(); ++i) check_same_run(outlines[i], deepest, job.inputs[i]);
 
   const std::vector<Index3> ratios = ratios_of(deepest);
   const auto odd = std::ranges::find_if_not(ratios, fits_one_dataset);
@@ -152,9 +173,9 @@ std::vector<Target> plot_targets(const Job& job) {
     target.path.insert(target.path.rfind(".idx"), "-level" + std::to_string(level));
   }
   if (!job.separate_levels) {
-    targets.front().warning = "the refinement ratio " + idx::to_string(*odd) +
-                              " is no power of two, so each level has a dataset of its own, " + targets.front().path +
-                              " to " + targets.back().path;
+    targets.front().warnings = {"the refinement ratio " + idx::to_string(*odd) +
+                                " is no power of two, so each level has a dataset of its own, " + targets.front().path +
+                                " to " + targets.back().path};
   }
   // Levels with gaps refuse more options than level 0, and should do so before anything is written.
   std::ranges::reverse(targets);

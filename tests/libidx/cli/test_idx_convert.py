@@ -63,6 +63,49 @@ def test_inputs_become_consecutive_steps(dataset):
         assert_same(read(dataset, "--step", step), array)
 
 
+def test_numbered_files_go_in_natural_order(dataset):
+    names = sorted(f"out{number}.npy" for number in (1, 2, 10))
+    for name in names:
+        np.save(name, np.full((2, 2), int(name[3:-4])))
+
+    def order(*arguments):
+        warnings = run("idx", "convert", *arguments, dataset, "--overwrite").stderr
+        return [read(dataset, "--step", step).max() for step in range(3)], "--keep-order" in warnings
+
+    assert order(*names) == ([1, 2, 10], True)
+    assert order(*names, "--keep-order") == ([1, 10, 2], False)
+    assert order(*names[::-1]) == ([2, 10, 1], False)
+
+
+@pytest.mark.parametrize("axes", ["tzyx", "xyzt", "ctyx", "zcyx"])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_axes_name_the_indices(dataset, axes, order):
+    array = noise((2, 3, 4, 5))
+    convert(dataset, [np.array(array, order=order)], "--axes", axes)
+    expected = np.einsum(f"{axes}->{''.join(letter for letter in 'tzyxc' if letter in axes)}", array)
+    expected = expected[-1] if "t" in axes else expected
+    assert_same(read(dataset, "--step", "last"), expected if "z" in axes else expected[None])
+
+
+def test_raw_in_another_order_with_a_fill_value(dataset):
+    array = noise((4, 5, 6, 2))
+    array[1, 2, 3, 0] = 1e35
+    array.T.astype(">f4").tofile("in.raw")
+    raw = ["--dims", "6,5,4", "--dtype", "float32[2]", "--big-endian", "--axes", "cxyz"]
+    run("idx", "convert", "in.raw", dataset, *raw, "--fill", "1e35")
+    np.testing.assert_array_equal(read(dataset), np.where(array > 1e30, np.nan, array))
+
+
+def test_real_raw_file(dataset, shared_dir):
+    path = shared_dir / "real-data/vorticity.128_128_41"
+    run("idx", "convert", path, dataset, "--dims", "128,128,41", "--dtype", "float32")
+    array = read(dataset)
+    assert np.unravel_index(array.argmax(), array.shape) == (13, 102, 90)
+    assert (array[10, 20, 30], array.min(), array.max()) == tuple(
+        np.float32([4.4885824e-06, -2.04338648e-04, 2.28111734e-04])
+    )
+
+
 def test_adds_steps_and_fields(dataset):
     old, new = noise((5, 6, 7)), noise((5, 6, 7), "uint8")
     convert(dataset, [old], "--spacing", "2,2,2", "--units", "K")

@@ -155,5 +155,5 @@ def test_what_cannot_be_converted_is_named(dataset):
     cut(plot, 4000)
     assert "cut short" in error_line("idx", "convert", plot, dataset)
     h5py.File(other, "w").close()
-    assert "no Chombo plot file" in error_line("idx", "convert", other, dataset)
+    assert "no variable on a grid" in error_line("idx", "convert", other, dataset)
     assert not dataset.exists()

@@ -1,6 +1,7 @@
 import re
 import shlex
 
+import numpy as np
 import pytest
 from support.arrays import convert, noise
 from support.programs import error_line, run
@@ -48,6 +49,9 @@ def test_help_and_version(command):
         (f"{CONVERT} --field ''", "not empty"),
         (f"{CONVERT} --units K --units m", "--units"),
         (f"{CONVERT} --time 1,2", "2 values for 1 step"),
+        (f"{CONVERT} --axes zyy", "a letter for each dimension"),
+        (f"{CONVERT} --axes czyxc", "side by side"),
+        (f"{CONVERT} --big-endian", "for raw input"),
         (f"{CONVERT} --time inf", "finite"),
         (f"{CONVERT} --step -1", "from 0"),
         (f"{CONVERT} --spacing 1,0,1", "positive"),
@@ -57,6 +61,8 @@ def test_help_and_version(command):
     ],
 )
 def test_wrong_usage(dataset, line, cause):
+    np.save("a.npy", noise((2, 2)))
+    noise(8).tofile("a.bin")
     message = error_line("idx", *shlex.split(line), status=2)
     assert cause in message and "--help" in message
 

@@ -1,0 +1,7 @@
+set(names datasets safety streaming)
+if(IDX_WITH_HDF5 AND IDX_WITH_NETCDF)
+  list(APPEND names hdf5 netcdf)
+endif()
+foreach(name ${names})
+  idx_add_pytest(convert_${name})
+endforeach()

@@ -1,12 +1,13 @@
-#include "convert/npy.hpp"
+#include "convert/arrays/npy.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <map>
 #include <sstream>
 #include <vector>
 
-#include "convert/array_file.hpp"
+#include "convert/arrays/array_file.hpp"
+#include "convert/arrays/axes.hpp"
+#include "convert/plain_file.hpp"
 #include "idx/error.hpp"
 
 namespace idx::cli {
@@ -73,27 +74,31 @@ std::vector<std::int64_t> lengths_in(const std::string& tuple) {
   return lengths;
 }
 
-InputShape shape_of(const Dictionary& dictionary) {
+Array array_of(const Dictionary& dictionary, std::vector<std::string> axes) {
   if (dictionary.has("descr", "[")) refuse_type("structured", "save each member as a field of its own");
-  const ScalarType type = scalar_type_for(dictionary.inside("descr", '\'', '\''));
+  Array array{.type = scalar_type_for(dictionary.inside("descr", '\'', '\''))};
   const bool fortran = dictionary.has("fortran_order", "True");
   if (!fortran && !dictionary.has("fortran_order", "False")) refuse_header();
 
   const std::string tuple = dictionary.inside("shape", '(', ')');
-  std::vector<std::int64_t> n = lengths_in(tuple);
-  if (n.size() == 2) n.insert(n.begin(), 1);
-  if (n.size() == 3) n.push_back(1);
-  if (n.size() != 4 || std::ranges::min(n) < 1 || n[3] > std::numeric_limits<int>::max()) {
+  const std::vector<std::int64_t> lengths = lengths_in(tuple);
+  axes.insert(axes.end(), {"yx", "zyx", "zyxc"});
+  const auto letters = std::ranges::find(axes, lengths.size(), &std::string::size);
+  if (letters == axes.end() || std::ranges::min(lengths) < 1) {
     throw Error(ErrorCode::unsupported,
-                "its shape is (" + tuple + "); save samples as [y, x], [z, y, x] or [z, y, x, component]");
+                "its shape is (" + tuple +
+                    "); save samples as [y, x], [z, y, x] or [z, y, x, component], or name the indices with --axes");
   }
-  return {.size = {n[2], n[1], n[0]},
-          .field = {.type = type, .components = static_cast<int>(n[3])},
-          .layout = {.z_fastest = fortran, .separate_components = fortran}};
+  for (std::size_t i = 0; i < lengths.size(); ++i)
+    array.dimensions.push_back({name_of_role((*letters)[i]), lengths[i]});
+  if (fortran) std::ranges::reverse(array.dimensions);
+  return array;
 }
 
-/// `start` is the beginning of the file.
-ArrayFile parse(const std::string& path, const std::string& start) {
+}  // namespace
+
+std::unique_ptr<Container> open_npy(const std::string& path, const std::vector<std::string>& axes) {
+  const std::string start = start_of(path, most_header_bytes);
   if (start.size() < 12 || !start.starts_with("\x93NUMPY")) refuse_header();
   const int version = static_cast<unsigned char>(start[6]);
   if (version < 1 || version > 3) {
@@ -104,22 +109,8 @@ ArrayFile parse(const std::string& path, const std::string& start) {
   for (std::size_t at = text_offset; at > 8; --at) length = length << 8 | static_cast<unsigned char>(start[at - 1]);
   if (length > start.size() - text_offset) refuse_header();
   const Dictionary dictionary(start.substr(text_offset, length));
-  return {path, shape_of(dictionary), text_offset + length, dictionary.has("descr", "'>")};
-}
-
-}  // namespace
-
-std::unique_ptr<Input> open_npy(const std::string& path) {
-  const auto file = posix_storage()->open(path, FileMode::read);
-  std::string start(std::min<std::uint64_t>(file->size(), most_header_bytes), '\0');
-  read_exactly(*file, path, 0, std::as_writable_bytes(std::span(start)));
-  ArrayFile array;
-  try {
-    array = parse(path, start);
-  } catch (const Error& error) {
-    throw error.in(path);
-  }
-  return open_array_file(array, "write or copy it again");
+  const ArrayFile file{path, array_of(dictionary, axes), text_offset + length, dictionary.has("descr", "'>")};
+  return open_array_file(file, "its shape (" + dictionary.inside("shape", '(', ')') + ")", "write or copy it again");
 }
 
 }  // namespace idx::cli
