@@ -11,7 +11,7 @@ from typing import ClassVar, TypeVar
 class Error(Exception):
     """What libidx raises. `code` is the number that the other languages give for it."""
 
-    code: ClassVar[int]
+    code: ClassVar[int] = 1
 
     def __str__(self) -> str:
         # A KeyError would put its message in quotes.

@@ -23,24 +23,24 @@ TRANSFER_TAG, DELIVERY_TAG, NOTE_TAG = range(3)
 # In the order of the library's enumerations.
 REDUCTIONS = (MPI.MIN, MPI.MAX, MPI.SUM)
 THREAD_LEVELS = (MPI.THREAD_SINGLE, MPI.THREAD_FUNNELED, MPI.THREAD_SERIALIZED, MPI.THREAD_MULTIPLE)
-PATIENT_PAUSE = 2e-4
+# A patient rank naps for a part of its wait so far, within these seconds, which bounds what napping adds to the wait.
+NAP_SHARE, SHORTEST_NAP, LONGEST_NAP = 1 / 16, 2e-5, 1e-3
 
 
 class Ranks:
     """Its collectives are all of the non-blocking kind, since `work` may have to go on beside them."""
 
     def __init__(self, comm: MPI.Comm, patient: bool = False) -> None:
-        if not isinstance(comm, MPI.Comm) or comm == MPI.COMM_NULL:
-            raise InvalidArgumentError("comm must be a communicator of mpi4py, such as MPI.COMM_WORLD, and not null")
-        if not MPI.Is_initialized() or MPI.Is_finalized():
-            raise InvalidArgumentError("MPI is not running; call MPI.Init first")
-        self._comm = comm.Dup()
-        # At the exit, a writer may still need it.
-        weakref.finalize(self, free, self._comm).atexit = False  # type: ignore[misc]
+        check_running()
+        if not isinstance(comm, MPI.Comm) or comm == MPI.COMM_NULL or comm.Is_inter():
+            raise InvalidArgumentError("comm must be an intracommunicator of mpi4py, such as MPI.COMM_WORLD")
+        self._own = comm.Dup()
         self._patient = patient
         self._sends: list[MPI.Request] = []
         self._receives: list[MPI.Request] = []
         self._notes: list[MPI.Request] = []
+        # At the exit, a writer may still need it.
+        weakref.finalize(self, free, self._own, self._notes).atexit = False  # type: ignore[misc]
         self.rank = comm.rank
         self.size = comm.size
         self.thread_level = THREAD_LEVELS.index(MPI.Query_thread())
@@ -100,7 +100,7 @@ class Ranks:
         self._finish(pending)
 
     def send_note(self, note: memoryview, to: int) -> None:
-        self._notes = [request for request in self._notes if not request.Test()]
+        self._notes[:] = [request for request in self._notes if not request.Test()]
         self._notes.append(self._comm.Isend(bytes(note), to, NOTE_TAG))
 
     def take_note(self) -> tuple[int, bytearray] | None:
@@ -120,14 +120,28 @@ class Ranks:
         return status.source, data
 
     def _finish(self, requests: list[MPI.Request], meanwhile: Callable[[], None] | None = None) -> None:
-        chores = [chore for chore in (meanwhile, self.work) if chore is not None]
-        if not chores and not self._patient:
+        if not requests:
+            return
+        if meanwhile is None and self.work is None and not self._patient:
             MPI.Request.Waitall(requests)
+            return
+        start = time.monotonic()
         while not MPI.Request.Testall(requests):
-            for chore in chores:
+            for chore in filter(None, (meanwhile, self.work)):
                 chore()
             if self._patient:
-                time.sleep(PATIENT_PAUSE)
+                time.sleep(min(SHORTEST_NAP + NAP_SHARE * (time.monotonic() - start), LONGEST_NAP))
+
+    @property
+    def _comm(self) -> MPI.Comm:
+        check_running()
+        return self._own
+
+
+def check_running() -> None:
+    """MPI would abort the program."""
+    if not MPI.Is_initialized() or MPI.Is_finalized():
+        raise InvalidArgumentError("MPI is not running; use libidx, and close its writers, between Init and Finalize")
 
 
 serial_numbers = itertools.count()
@@ -151,6 +165,7 @@ def parts(data: memoryview) -> Iterator[memoryview]:
     return (data[start : start + MOST_BYTES] for start in range(0, len(data), MOST_BYTES))
 
 
-def free(comm: MPI.Comm) -> None:
+def free(comm: MPI.Comm, notes: list[MPI.Request]) -> None:
     if not MPI.Is_finalized():
+        MPI.Request.Waitall(notes)
         comm.Free()

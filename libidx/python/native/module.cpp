@@ -73,6 +73,13 @@ SharedObject share(const nb::object& object) {
           }};
 }
 
+Error error_of(const nb::handle& exception) {
+  if (!nb::isinstance(exception, nb::module_::import_("libidx._errors").attr("Error"))) {
+    return {ErrorCode::internal, nb::cast<std::string>(nb::repr(exception))};
+  }
+  return {static_cast<ErrorCode>(nb::cast<int>(exception.attr("code"))), nb::cast<std::string>(nb::str(exception))};
+}
+
 StridedArray<const std::byte> readable(const nb::handle& array) {
   return memory_of<const std::byte>(array, PyBUF_STRIDED_RO);
 }

@@ -23,6 +23,8 @@ std::shared_ptr<Communicator> communicator_of(const nb::object& ranks);
 using SharedObject = std::shared_ptr<const nb::object>;
 SharedObject share(const nb::object& object);
 
+Error error_of(const nb::handle& exception);
+
 /// Runs `work` with the GIL, on any thread. What Python raises becomes an Error, which needs no GIL on its way.
 template <class Work>
 auto with_gil(const Work& work) {
@@ -30,7 +32,7 @@ auto with_gil(const Work& work) {
   try {
     return work();
   } catch (const nb::python_error& error) {
-    throw Error(ErrorCode::internal, nb::repr(error.value()).c_str());
+    throw error_of(error.value());
   }
 }
 

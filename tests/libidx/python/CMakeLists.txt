@@ -4,6 +4,8 @@ endif()
 foreach(name reading queries writing ranks dask_xarray install)
   idx_add_pytest(python_${name})
 endforeach()
+# pip would take Python's own compiler, by another name, and the compiler's cache would have nothing for it.
+set_tests_properties(python_install PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
 if(IDX_BUILD_SERVER)
   idx_add_pytest(python_remote)
   idx_add_pytest(python_manual)

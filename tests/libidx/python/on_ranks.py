@@ -125,6 +125,8 @@ def left_open():
 def finalized():
     left_open()
     MPI.Finalize()
+    with pytest.raises(libidx.InvalidArgumentError, match="MPI is not running"):
+        writer.begin_step(1)
 
 
 for case in sys.argv[3:]:

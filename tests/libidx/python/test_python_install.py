@@ -27,12 +27,12 @@ def sources(tmp_path):
     return shutil.copytree(SOURCE, tmp_path / "sources", ignore=left_out)
 
 
-def pip_install(sources, target, *defines, status=0, **environment):
+def pip_install(sources, target, *defines, status=0):
     # With the flags and the relative paths of the main build, the compiler's cache has every object.
     defines += ("CMAKE_CXX_COMPILER_LAUNCHER=ccache", "IDX_WARNINGS_AS_ERRORS=ON")
     settings = ["-Cbuild-dir=build", *(f"-Ccmake.define.{define}" for define in defines)]
     offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
-    environment = os.environ | {"CCACHE_BASEDIR": str(sources), "PYTHONPATH": ""} | environment
+    environment = os.environ | {"CCACHE_BASEDIR": str(sources), "PYTHONPATH": ""}
     command = [sys.executable, "-m", "pip", "install", *offline, *settings, "--target", target, sources]
     return run(*command, env=environment, status=status, timeout=550)
 
