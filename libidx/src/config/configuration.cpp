@@ -1,16 +1,17 @@
 #include "config/configuration.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
 #include <numeric>
 #include <thread>
+#include <utility>
 
 #include "config/config_file.hpp"
 #include "config/option_table.hpp"
 #include "core/bytes.hpp"
 #include "core/collectives.hpp"
-#include "core/text.hpp"
 #include "format/chunks.hpp"
 #include "storage/files.hpp"
 #include "write/codec_choice.hpp"
@@ -170,6 +171,11 @@ void check_options_fit(const Header& header, const Options& options, const StepS
   if (header.file_template.empty()) choose_layout(next, options, job, "", "new");
   check_rate(next, options);
   choose_budget(block_header(next), options, job);
+  // The least quota that works depends on the patches, but the first block is always stored.
+  const std::int64_t first_blocks = std::min(job.put_bytes, job.sample_bytes(next) << next.bits_per_block);
+  if (options.resolution.quota > 0 && std::cmp_less(options.resolution.quota, first_blocks)) {
+    throw Error(ErrorCode::invalid_argument, "quota=" + options.get("quota") + " does not hold the coarsest blocks");
+  }
 }
 
 }  // namespace idx

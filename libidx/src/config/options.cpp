@@ -92,7 +92,7 @@ std::string nearest_key(std::string_view key) {
     const bool part = word.size() > 3 && (known.find(word) != known.npos || word.starts_with(known));
     return std::pair(!part, edit_distance(word, known));
   };
-  const std::string nearest(std::ranges::min(option_table(), {}, distance).help.key);
+  std::string nearest(std::ranges::min(option_table(), {}, distance).help.key);
   if (nearest != "codec" || dot == std::string_view::npos) return nearest;
   return dot + 1 < key.size() ? nearest + std::string(key.substr(dot)) : std::string(field_codec_help.key);
 }
