@@ -1,0 +1,5 @@
+idx_add_test(options LIBRARIES idx_internals)
+if(IDX_BUILD_PYTHON)
+  idx_add_pytest(running_jobs)
+  idx_add_pytest(tune)
+endif()

@@ -1,0 +1,1 @@
+"""Chooses a writer's options from the log of its commits. See `python -m libidx.tune --help`."""
