@@ -1,5 +1,5 @@
 add_custom_target(benchmarks)
-foreach(name open output sparse team)
+foreach(name open output sparse team tune)
   add_executable(${name}_bench ${name}_bench.cpp)
   target_link_libraries(${name}_bench PRIVATE idx::mpi)
   add_dependencies(benchmarks ${name}_bench)
@@ -9,6 +9,10 @@ target_link_libraries(output_bench PRIVATE idx_test_support)
 find_package(zfp 1.0 REQUIRED)
 target_sources(team_bench PRIVATE team_bare.cpp team_work.cpp)
 target_link_libraries(team_bench PRIVATE zfp::zfp)
+target_link_libraries(tune_bench PRIVATE idx_test_support)
+if(IDX_BUILD_PYTHON)
+  add_dependencies(benchmarks idx_python)
+endif()
 
 if(IDX_BUILD_SERVER)
   # The tests of the client use these too.

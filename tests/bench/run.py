@@ -9,7 +9,7 @@ from pathlib import Path
 
 import machine
 from bench import Bench
-from groups import converting, output, reading, serving, storing, writing
+from groups import converting, output, reading, serving, storing, tuning, writing
 from results import HEADINGS, line
 
 GROUPS = {
@@ -26,6 +26,7 @@ GROUPS = {
     "convert": converting.convert,
     "async": output.asynchronous,
     "targets": output.targets,
+    "tune": tuning.suggestions,
     "server": serving.server,
     "sharing": serving.sharing,
     "viewer": serving.viewer,
