@@ -1,7 +1,9 @@
 add_library(idx SHARED
   src/codec/codec.cpp
+  src/codec/padded_lz4.cpp
   src/codec/values.cpp
   src/codec/zfp.cpp
+  src/codec/zfp_outcome.cpp
   src/core/box.cpp
   src/core/box_index.cpp
   src/core/checksum.cpp

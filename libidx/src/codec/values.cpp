@@ -6,7 +6,6 @@
 #include <limits>
 
 #include "core/sample.hpp"
-#include "core/vectorized.hpp"
 
 namespace idx {
 namespace {
@@ -37,22 +36,20 @@ double largest_difference_as(const ConstSamples& one, const std::byte* other, co
   return std::isnan(difference) ? std::numeric_limits<double>::infinity() : difference;
 }
 
-IDX_VECTORIZED bool all_finite_any(ScalarType type, std::span<const std::byte> values) {
-  return type == ScalarType::float32 ? all_finite_as<float>(values) : all_finite_as<double>(values);
-}
-
-IDX_VECTORIZED double largest_difference_any(const Field& field, const ConstSamples& one, const std::byte* other,
-                                             const Index3& count) {
-  return field.type == ScalarType::float32 ? largest_difference_as<float>(one, other, count, field.components)
-                                           : largest_difference_as<double>(one, other, count, field.components);
-}
-
 }  // namespace
 
-bool all_finite(ScalarType type, std::span<const std::byte> values) { return all_finite_any(type, values); }
+bool all_finite(ScalarType type, std::span<const std::byte> values, Instructions instructions) {
+  return vectorized(instructions, [&] {
+    return type == ScalarType::float32 ? all_finite_as<float>(values) : all_finite_as<double>(values);
+  });
+}
 
-double largest_difference(const Field& field, const ConstSamples& one, const std::byte* other, const Index3& count) {
-  return largest_difference_any(field, one, other, count);
+double largest_difference(const Field& field, const ConstSamples& one, const std::byte* other, const Index3& count,
+                          Instructions instructions) {
+  return vectorized(instructions, [&] {
+    return field.type == ScalarType::float32 ? largest_difference_as<float>(one, other, count, field.components)
+                                             : largest_difference_as<double>(one, other, count, field.components);
+  });
 }
 
 }  // namespace idx

@@ -10,10 +10,11 @@
 
 namespace idx {
 
-bool all_finite(ScalarType type, std::span<const std::byte> values);
+bool all_finite(ScalarType type, std::span<const std::byte> values, Instructions instructions = best_instructions());
 
 /// The most by which a value differs between the `count` samples at two places that have the same steps, and no gaps
 /// in their rows. Infinite if a value is not finite.
-double largest_difference(const Field& field, const ConstSamples& one, const std::byte* other, const Index3& count);
+double largest_difference(const Field& field, const ConstSamples& one, const std::byte* other, const Index3& count,
+                          Instructions instructions = best_instructions());
 
 }  // namespace idx

@@ -5,10 +5,12 @@
 #include <span>
 #include <string_view>
 
+#include "core/vectorized.hpp"
+
 namespace idx {
 
 /// XXH3, 64 bits, seed 0.
-std::uint64_t checksum(std::span<const std::byte> bytes);
+std::uint64_t checksum(std::span<const std::byte> bytes, Instructions instructions = best_instructions());
 
 inline std::uint64_t checksum(std::string_view text) { return checksum(std::as_bytes(std::span(text))); }
 

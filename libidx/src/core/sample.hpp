@@ -17,6 +17,12 @@ T load(const std::byte* values, std::ptrdiff_t index = 0) {
   return value;
 }
 
+/// Whether a sum of squares of very large or very small values may have left the range of a double.
+template <class T>
+bool squares_leave_range(double squares) {
+  return std::is_same_v<T, double> && (squares > 1e300 || squares < 1e-300);
+}
+
 /// The one definition of a vector's magnitude: stored ranges must agree with readers to the last bit.
 template <class T>
 double magnitude(const std::byte* sample, int components) {
@@ -25,16 +31,13 @@ double magnitude(const std::byte* sample, int components) {
     const auto value = static_cast<double>(load<T>(sample, component));
     squares += value * value;
   }
-  if constexpr (std::is_same_v<T, double>) {
-    // The squares of very large or very small values leave the range of a double.
-    if (squares > 1e300 || squares < 1e-300) {
-      double length = 0;
-      for (int component = 0; component < components; ++component) {
-        const auto value = load<double>(sample, component);
-        if (value != 0) length = std::hypot(length, value);
-      }
-      return length;
+  if (squares_leave_range<T>(squares)) {
+    double length = 0;
+    for (int component = 0; component < components; ++component) {
+      const auto value = static_cast<double>(load<T>(sample, component));
+      if (value != 0) length = std::hypot(length, value);
     }
+    return length;
   }
   return std::sqrt(squares);
 }

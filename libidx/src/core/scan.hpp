@@ -22,6 +22,7 @@ void include(Totals& whole, const Totals& part);
 
 /// Adds `count` samples, whose rows have no gaps, to a scan for each component and, for a vector, one more for the
 /// magnitude.
-void scan_samples(const Field& field, const ConstSamples& samples, const Index3& count, std::span<Scan> channels);
+void scan_samples(const Field& field, const ConstSamples& samples, const Index3& count, std::span<Scan> channels,
+                  Instructions instructions = best_instructions());
 
 }  // namespace idx

@@ -3,14 +3,18 @@
 #include <bit>
 #include <cstring>
 
-#include "core/vectorized.hpp"
-
 namespace idx {
 namespace {
 
 constexpr std::int64_t cache_line_bytes = 64;
 constexpr std::int64_t longest_prefetched_row = 2048;
 constexpr std::int64_t rows_ahead = 4;
+constexpr std::int64_t register_bytes = 32;
+/// From here on, a call of memcpy pays.
+constexpr std::int64_t long_run_bytes = 512;
+
+template <std::int64_t Value>
+constexpr std::integral_constant<std::int64_t, Value> constant;
 
 // The arguments are copies, so that the compiler knows that the stores do not change them.
 template <class CopyRow>
@@ -30,59 +34,93 @@ void for_each_row(ConstSamples from, Samples to, Index3 count, const CopyRow& co
   }
 }
 
-/// Sizes and steps that are given as std::integral_constant turn the loop into vector instructions.
-void copy_spaced(const ConstSamples& from, const Samples& to, const Index3& count, auto size, auto from_step,
-                 auto to_step) {
+/// Copies at least `Move` bytes in moves of that size, of which the last may overlap the one before.
+template <std::int64_t Move>
+void copy_run(const std::byte* __restrict in, std::byte* __restrict out, std::int64_t size) {
+  const auto move = [=](std::int64_t at) {
+    Lanes<unsigned char, Move> bytes;
+    std::memcpy(&bytes, in + at, Move);
+    std::memcpy(out + at, &bytes, Move);
+  };
+  for (std::int64_t at = 0; at < size - Move; at += Move) move(at);
+  move(size - Move);
+}
+
+/// Calls `work` with a function that copies `size` bytes: inline, unless they are many.
+template <std::int64_t Move = register_bytes>
+void with_run_copier(std::int64_t size, const auto& work) {
+  if constexpr (Move == register_bytes) {
+    if (size >= long_run_bytes) return work([=](const std::byte* in, std::byte* out) { std::memcpy(out, in, size); });
+  }
+  if constexpr (Move > 1) {
+    if (size < Move) return with_run_copier<Move / 2>(size, work);
+  }
+  work([=](const std::byte* in, std::byte* out) { copy_run<Move>(in, out, size); });
+}
+
+/// Steps that are constants turn the loop into shuffles of whole registers.
+template <class Word>
+void copy_words(const ConstSamples& from, const Samples& to, const Index3& count, auto from_step, auto to_step) {
   for_each_row(from, to, count, [=, n = count[0]](const std::byte* __restrict in, std::byte* __restrict out) {
-    for (std::int64_t x = 0; x < n; ++x) std::memcpy(out + x * to_step, in + x * from_step, size);
+    for (std::int64_t x = 0; x < n; ++x) {
+      Word word;
+      std::memcpy(&word, in + x * from_step, sizeof(Word));
+      std::memcpy(out + x * to_step, &word, sizeof(Word));
+    }
   });
 }
 
-template <std::int64_t Size>
-void copy_fixed_size(const ConstSamples& from, const Samples& to, const Index3& count) {
-  constexpr std::integral_constant<std::int64_t, Size> one;
-  constexpr std::integral_constant<std::int64_t, 2 * Size> two;
-  // Each level takes every second sample of a row, so these two cases carry most of the traffic.
-  if (from.step[0] == two && to.step[0] == one) return copy_spaced(from, to, count, one, two, one);
-  if (from.step[0] == one && to.step[0] == two) return copy_spaced(from, to, count, one, one, two);
-  copy_spaced(from, to, count, one, from.step[0], to.step[0]);
+/// The finest levels take every second or fourth sample of a row, and vectors mostly have two to four components.
+template <class Word>
+void copy_words(const ConstSamples& from, const Samples& to, const Index3& count) {
+  constexpr std::int64_t size = sizeof(Word);
+  if (to.step[0] == size) {
+    switch (from.step[0]) {
+      case 2 * size: return copy_words<Word>(from, to, count, constant<2 * size>, constant<size>);
+      case 3 * size: return copy_words<Word>(from, to, count, constant<3 * size>, constant<size>);
+      case 4 * size: return copy_words<Word>(from, to, count, constant<4 * size>, constant<size>);
+      default: return copy_words<Word>(from, to, count, from.step[0], constant<size>);
+    }
+  }
+  if (from.step[0] == size && to.step[0] == 2 * size)
+    return copy_words<Word>(from, to, count, constant<size>, constant<2 * size>);
+  copy_words<Word>(from, to, count, from.step[0], to.step[0]);
 }
 
-template <std::size_t RowBytes>
-void copy_fixed_rows(const ConstSamples& from, const Samples& to, const Index3& count) {
-  for_each_row(from, to, count, [](const std::byte* in, std::byte* out) {
-    for (std::size_t at = 0; at < RowBytes; at += 32) std::memcpy(out + at, in + at, 32);
-  });
-}
-
-void copy_rows(const ConstSamples& from, const Samples& to, const Index3& count, std::size_t row_bytes) {
-  // A block's rows are too short to pay for a call to memcpy.
+void copy_rows(const ConstSamples& from, const Samples& to, const Index3& count, std::int64_t row_bytes) {
+  const auto unrolled = [&](auto size) {
+    for_each_row(from, to, count,
+                 [=](const std::byte* in, std::byte* out) { copy_run<register_bytes>(in, out, size); });
+  };
+  // The rows of most blocks.
   switch (row_bytes) {
-    case 32: return copy_fixed_rows<32>(from, to, count);
-    case 64: return copy_fixed_rows<64>(from, to, count);
-    case 128: return copy_fixed_rows<128>(from, to, count);
-    case 256: return copy_fixed_rows<256>(from, to, count);
-    default:
-      for_each_row(from, to, count, [=](const std::byte* in, std::byte* out) { std::memcpy(out, in, row_bytes); });
+    case 64: return unrolled(constant<64>);
+    case 128: return unrolled(constant<128>);
+    case 256: return unrolled(constant<256>);
+    default: with_run_copier(row_bytes, [&](const auto& copy) { for_each_row(from, to, count, copy); });
   }
 }
 
-IDX_VECTORIZED void copy_any(const ConstSamples& from, const Samples& to, const Index3& count, std::int64_t size) {
+void copy_any(const ConstSamples& from, const Samples& to, const Index3& count, std::int64_t size) {
   if (from.step[0] == size && to.step[0] == size) return copy_rows(from, to, count, size * count[0]);
   switch (size) {
-    case 1: return copy_fixed_size<1>(from, to, count);
-    case 2: return copy_fixed_size<2>(from, to, count);
-    case 4: return copy_fixed_size<4>(from, to, count);
-    case 8: return copy_fixed_size<8>(from, to, count);
-    case 12: return copy_fixed_size<12>(from, to, count);
-    case 24: return copy_fixed_size<24>(from, to, count);
-    default: copy_spaced(from, to, count, size, from.step[0], to.step[0]);
+    case 1: return copy_words<std::uint8_t>(from, to, count);
+    case 2: return copy_words<std::uint16_t>(from, to, count);
+    case 4: return copy_words<std::uint32_t>(from, to, count);
+    case 8: return copy_words<std::uint64_t>(from, to, count);
+    default: break;
   }
+  with_run_copier(size, [&](const auto& copy) {
+    for_each_row(from, to, count, [=, n = count[0]](const std::byte* in, std::byte* out) {
+      for (std::int64_t x = 0; x < n; ++x) copy(in + x * from.step[0], out + x * to.step[0]);
+    });
+  });
 }
 
 }  // namespace
 
-void copy_samples(const ConstSamples& from, const Samples& to, const Index3& count, std::size_t sample_bytes) {
+void copy_samples(const ConstSamples& from, const Samples& to, const Index3& count, std::size_t sample_bytes,
+                  Instructions instructions) {
   if (Box{{}, count}.empty()) return;
   // One large memcpy can bypass the cache.
   const Index3 gapless = dense(to.data, count, sample_bytes).step;
@@ -90,7 +128,7 @@ void copy_samples(const ConstSamples& from, const Samples& to, const Index3& cou
     std::memcpy(to.data, from.data, gapless[2] * count[2]);
     return;
   }
-  copy_any(from, to, count, static_cast<std::int64_t>(sample_bytes));
+  vectorized(instructions, [&] { copy_any(from, to, count, static_cast<std::int64_t>(sample_bytes)); });
 }
 
 }  // namespace idx

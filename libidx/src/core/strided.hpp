@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "core/vectorized.hpp"
 #include "idx/box.hpp"
 
 namespace idx {
@@ -39,6 +40,7 @@ Strided<Byte> dense(Byte* data, const Index3& count, std::size_t sample_bytes) {
 }
 
 /// Copies `count` samples between places that do not overlap. Steps of 0 in `from` repeat a sample.
-void copy_samples(const ConstSamples& from, const Samples& to, const Index3& count, std::size_t sample_bytes);
+void copy_samples(const ConstSamples& from, const Samples& to, const Index3& count, std::size_t sample_bytes,
+                  Instructions instructions = best_instructions());
 
 }  // namespace idx

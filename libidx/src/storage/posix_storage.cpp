@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #ifdef __linux__
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <sys/xattr.h>
 #endif
 
@@ -51,6 +53,18 @@ struct LustreLayout {
 static_assert(sizeof(LustreLayout) == 32);
 #endif
 
+/// ext4 books the space for a write page by page, which takes a fifth of its time, unless the space is there already.
+/// On network file systems this would cost a round trip. Whatever fails here, the write reports.
+void reserve_space([[maybe_unused]] int descriptor, [[maybe_unused]] std::uint64_t offset,
+                   [[maybe_unused]] std::size_t size) {
+#ifdef __linux__
+  constexpr std::size_t least_bytes = std::size_t{512} << 10;
+  struct statfs system{};
+  if (size >= least_bytes && ::fstatfs(descriptor, &system) == 0 && system.f_type == EXT4_SUPER_MAGIC)
+    ::fallocate(descriptor, FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset), static_cast<off_t>(size));
+#endif
+}
+
 class PosixFile final : public File {
  public:
   // The umask alone decides the permissions. O_NONBLOCK keeps a named pipe from hanging the call.
@@ -76,6 +90,7 @@ class PosixFile final : public File {
   }
 
   std::size_t write(std::uint64_t offset, std::span<const std::byte> bytes) override {
+    reserve_space(descriptor_, offset, bytes.size());
     const auto done = uninterrupted([&] {
       return ::pwrite(descriptor_, bytes.data(), std::min(bytes.size(), most_bytes), static_cast<off_t>(offset));
     });
@@ -88,6 +103,13 @@ class PosixFile final : public File {
     if (::fstat(descriptor_, &status) != 0) fail("examine", path_);
     return static_cast<std::uint64_t>(status.st_size);
   }
+
+#ifdef SYNC_FILE_RANGE_WRITE
+  void start_sync(std::uint64_t offset, std::uint64_t size) override {
+    // It does not wait, so it leaves any error for fsync to report.
+    ::sync_file_range(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(size), SYNC_FILE_RANGE_WRITE);
+  }
+#endif
 
   void sync() override {
 #ifdef F_FULLFSYNC

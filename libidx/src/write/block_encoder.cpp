@@ -2,12 +2,24 @@
 
 #include <algorithm>
 
+#include "codec/padded_lz4.hpp"
 #include "codec/values.hpp"
 #include "codec/zfp.hpp"
+#include "codec/zfp_outcome.hpp"
 #include "core/arithmetic.hpp"
 #include "format/chunks.hpp"
 
 namespace idx {
+
+Box part_inside(const Lattice& samples, const Box& domain) {
+  const Lattice part = intersect(samples, domain);
+  Box inside;
+  for (int axis = 0; axis < 3; ++axis) {
+    inside.lo[axis] = (part.first[axis] - samples.first[axis]) / samples.stride[axis];
+    inside.hi[axis] = inside.lo[axis] + part.count[axis];
+  }
+  return inside;
+}
 
 std::span<const std::uint32_t> BlockEncoder::hz_order(const PlainBlock& block) {
   const std::string& bits = block.blocking.bits().text();
@@ -28,11 +40,11 @@ std::span<const std::byte> BlockEncoder::in_layout(const PlainBlock& block, std:
 /// wholly outside stay zeros, which take one bit.
 std::span<const std::byte> BlockEncoder::with_edges_repeated(const PlainBlock& block) {
   const Index3 shape = block.blocking.shape(block.level);
-  if (block.inside == shape) return block.samples;
+  if (block.inside.size() == shape) return block.samples;
   const std::size_t sample_bytes = header_.fields[block.field].field.sample_bytes();
   values_.assign(block.samples.begin(), block.samples.end());
   const Samples memory = dense(values_.data(), shape, sample_bytes);
-  Index3 filled = block.inside;
+  Index3 filled = block.inside.hi;
   for (int axis = 0; axis < 3; ++axis) {
     Index3 start{};
     start[axis] = filled[axis];
@@ -47,21 +59,26 @@ std::span<const std::byte> BlockEncoder::with_edges_repeated(const PlainBlock& b
   return values_;
 }
 
-/// zfp keeps to a tolerance only while a group's values are not too large for it, so each block is decoded as a
-/// reader would, and compared.
+/// zfp keeps to a tolerance only while a group's values are not too large for it, so each block is compared with
+/// what a reader will get.
 std::optional<EncodedBlock> BlockEncoder::encode_within_tolerance(const PlainBlock& block, BlockEntry& entry) {
   const StoredField& stored = header_.fields[block.field];
   if (!all_finite(stored.field.type, block.samples)) return std::nullopt;
   const ZfpBlock zfp{stored.compression, stored.field, block.blocking.shape(block.level), header_.axes()};
-  const auto payload =
-      encode_zfp_block(zfp, in_layout(block, with_edges_repeated(block), entry.row_major), compressed_);
+  const auto plain = in_layout(block, with_edges_repeated(block), entry.row_major);
+  const auto payload = encode_zfp_block(zfp, plain, compressed_);
   if (payload.size() >= block.samples.size()) return std::nullopt;
 
   values_.resize(block.samples.size());
-  decode_zfp_block(zfp, payload, entry.row_major ? values_ : reordered_);
+  const std::span<std::byte> decoded = entry.row_major ? values_ : reordered_;
+  if (zfp.axes != 3 ||
+      !predict_zfp(stored.field, {.tolerance = stored.tolerance},
+                   dense(plain.data(), zfp.shape, stored.field.sample_bytes()), decoded.data(), zfp.shape)) {
+    decode_zfp_block(zfp, payload, decoded);
+  }
   if (!entry.row_major) from_hz_order(hz_order(block), reordered_, values_);
   const ConstSamples given = dense(block.samples.data(), zfp.shape, stored.field.sample_bytes());
-  const double error = largest_difference(stored.field, given, values_.data(), block.inside);
+  const double error = largest_difference(stored.field, given, values_.data(), block.inside.hi);
   if (error > stored.tolerance) return std::nullopt;
   entry.codec = CodecId::zfp;
   return EncodedBlock{payload, values_, error};
@@ -71,10 +88,14 @@ EncodedBlock BlockEncoder::encode_losslessly(const PlainBlock& block, Codec code
   const std::span<const std::byte> plain = in_layout(block, block.samples, entry.row_major);
   entry.codec = CodecId::raw;
   // The zeros that pad a block outside the grid cost next to nothing under lz4.
-  if (codec != Codec::none || block.inside != block.blocking.shape(block.level)) {
+  const Index3 shape = block.blocking.shape(block.level);
+  if (codec != Codec::none || block.inside.size() != shape) {
     const CodecId id = codec == Codec::zip ? CodecId::zip : CodecId::lz4;
     compressed_.resize(plain.size() - 1);
-    if (const std::size_t size = compressor_.compress(id, plain, compressed_); size > 0) {
+    const std::size_t size = codec == Codec::none && entry.row_major
+                                 ? pack_padding(plain, shape, block.inside, compressed_)
+                                 : compressor_.compress(id, plain, compressed_);
+    if (size > 0) {
       entry.codec = id;
       return {std::span(compressed_).first(size), block.samples};
     }

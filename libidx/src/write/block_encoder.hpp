@@ -16,10 +16,13 @@ struct PlainBlock {
   int field = 0;
   const Blocking& blocking;
   int level = 0;
-  /// How many samples on each axis lie in the grid. The others are zeros. For zfp, those inside must come first.
-  Index3 inside{};
+  /// Which of its samples, counted from 0, lie in the partition. The others are zeros. For zfp, these must come first.
+  Box inside{};
   std::span<const std::byte> samples;  ///< Row-major.
 };
+
+/// PlainBlock::inside for a block with `samples`.
+Box part_inside(const Lattice& samples, const Box& domain);
 
 struct Encoding {
   Codec codec = Codec::none;  ///< Not Codec::zfp_rate. The tolerance is the header's.

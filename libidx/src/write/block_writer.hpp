@@ -39,9 +39,22 @@ class BlockWriter {
 
  private:
   void start(const std::shared_ptr<const Extent>& extent);
-  /// Moves the block's stored form to `out`, which is at or before `block`, and returns its size.
-  std::size_t seal(const Tile& tile, const Lattice& samples, std::span<const std::byte> block, std::byte* out,
-                   std::uint64_t offset);
+  /// A block on its way to the file.
+  struct Slot {
+    BlockEncoder encoder;
+    const Tile* tile = nullptr;
+    Lattice samples{};
+    std::span<const std::byte> plain{};
+    BlockEntry entry{};
+    EncodedBlock encoded{};
+  };
+
+  /// Safe for several threads.
+  void encode(Slot& slot) const;
+  /// Moves the block's stored form to `out`, which is at or before its samples, and returns its size.
+  std::size_t seal(Slot& slot, std::byte* out, std::uint64_t offset);
+  /// Replaces the tiles in `buffer` by their stored form, and returns its size.
+  std::size_t seal_round(const Round& round, std::span<std::byte> buffer, std::uint64_t offset);
   Encoding encoding_of(int field, BlockNumber block) const;
   void count(const Extent& extent, std::uint64_t bytes);
 
@@ -51,7 +64,7 @@ class BlockWriter {
   Open open_;
   StepRanges& ranges_;
   CommitTimes& seconds_;
-  BlockEncoder encoder_;
+  std::vector<Slot> slots_;
 
   std::shared_ptr<const Extent> extent_;
   std::unique_ptr<File> file_;

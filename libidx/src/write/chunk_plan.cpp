@@ -47,6 +47,7 @@ Plan plan_chunks(const Header& header, const Options& options, const Job& job,
   }
   Plan plan = planner.finish(rank);
   chunks.buffer_bytes = choose_budget(chunks.block_header, fixed, job).box_bytes - plan.box_bytes;
+  chunks.threads = options.threads;
   return plan;
 }
 

@@ -27,6 +27,7 @@ struct ChunkPlan {
   int partition_digits = 0;
   std::map<std::int64_t, Extent> extents{};  ///< Any one of each partition, to tell where its ranges go.
   std::size_t buffer_bytes = 0;              ///< For chunks that wait for their round.
+  int threads = 1;
 };
 
 /// For the patches that cover a partition. Those that hold no chunk's first sample are left out.

@@ -1,8 +1,12 @@
 #include "write/chunk_supply.hpp"
 
 #include <algorithm>
+#include <iterator>
+#include <utility>
 
 #include "core/bytes.hpp"
+#include "core/parallel.hpp"
+#include "core/parts.hpp"
 #include "core/stopwatch.hpp"
 #include "format/chunks.hpp"
 
@@ -73,8 +77,27 @@ void ChunkSupply::compress(const Piece& piece, std::byte* out) {
   const Put& put = puts_[piece.source];
   const std::int64_t partition =
       partitions_meeting(header_.bits, chunks_.partition_digits, nth_chunk(piece.samples, 0)).front();
-  ChunkEncoder encoder(header_, put.field, ranges_.collector(chunks_.extents.at(partition), put.field));
-  errors_[put.field] = std::max(errors_[put.field], encoder.encode(piece.samples, put.held, out));
+  const Extent& extent = chunks_.extents.at(partition);
+  RangeCollector& ranges = ranges_.collector(extent, put.field);
+  const Box bounds = samples_of_chunks(piece.samples.bounds());
+  std::vector<HeldSamples> near;
+  std::ranges::copy_if(put.held, std::back_inserter(near),
+                       [&](const HeldSamples& source) { return !intersect(source.box, bounds).empty(); });
+  std::vector<ChunkEncoder> encoders;
+  while (std::ssize(encoders) < extent.blocks_at_once) encoders.emplace_back(header_, put.field);
+
+  std::size_t filled = 0;
+  const auto empty_encoders = [&] {
+    parallel_for(filled, chunks_.threads, [&](std::size_t i, int /*worker*/) { encoders[i].compress(); });
+    for (const ChunkEncoder& encoder : std::span(encoders).first(std::exchange(filled, 0)))
+      errors_[put.field] = std::max(errors_[put.field], encoder.finish(ranges));
+  };
+  const Samples all = dense(out, piece.samples.count, stored_field(piece).sample_bytes());
+  for_each_part(piece.samples, encoders.front().batch_size(), [&](const Lattice& batch) {
+    encoders[filled++].gather(batch, near, all.select(piece.samples, batch));
+    if (filled == encoders.size()) empty_encoders();
+  });
+  empty_encoders();
 }
 
 void ChunkSupply::fill_buffer() {

@@ -15,6 +15,8 @@ namespace {
 constexpr std::int64_t usual_round_bytes = std::int64_t{3} << 20;
 constexpr std::int64_t most_round_bytes_for_fields = std::int64_t{8} << 20;
 constexpr std::int64_t most_stripe_bytes = std::int64_t{16} << 20;
+/// Enough to pay for starting a thread.
+constexpr int blocks_per_thread = 4;
 constexpr int ranks_per_aggregator = 64;
 constexpr std::int64_t ranks_per_partition = 4096;
 /// Each field of a rank is a patch, and a partition's list and plans must stay well within the memory limit.
@@ -114,6 +116,11 @@ Budget choose_budget(const Header& header, const Options& options, const Job& jo
         std::min(static_cast<double>(most), step_bytes / aggregator_count(options, job.ranks)));
   }
   budget.round_bytes = std::max(budget.block_bytes, most);
+  // Each block that is being encoded takes twice its size. Together they get half of the quarter.
+  if (options.threads > 1) {
+    budget.blocks_at_once =
+        std::clamp<std::int64_t>(limit / 16 / budget.block_bytes, 1, std::int64_t{blocks_per_thread} * options.threads);
+  }
   budget.box_bytes = std::max<std::int64_t>(0, usable - 3 * budget.round_bytes);
   return budget;
 }

@@ -68,9 +68,10 @@ PyramidShape choose_pyramid(const Header& header, const Options& options, const 
 
 /// How a rank divides its memory limit.
 struct Budget {
-  std::int64_t block_bytes = 0;  ///< Of the widest field. Two such are scratch.
-  std::int64_t round_bytes = 0;  ///< The most for each of: a round's tiles, received bytes, and sent bytes.
-  std::int64_t box_bytes = 0;    ///< For restructured boxes, and chunks that wait for their round.
+  std::int64_t block_bytes = 0;     ///< Of the widest field. Two such are scratch, for each of the next.
+  std::int64_t blocks_at_once = 1;  ///< How many the threads encode side by side.
+  std::int64_t round_bytes = 0;     ///< The most for each of: a round's tiles, received bytes, and sent bytes.
+  std::int64_t box_bytes = 0;       ///< For restructured boxes, and chunks that wait for their round.
 };
 
 /// Throws, naming the least that works, if the memory limit is too small.

@@ -74,7 +74,7 @@ class FileMerger {
     BlockEntry entry = block.entry;
     std::span<const std::byte> payload = block.payload;
     if (payload.empty()) {
-      const Index3 inside = intersect(blocking.samples(block.number), header_.box).count;
+      const Box inside = part_inside(blocking.samples(block.number), header_.box);
       const Encoding encoding{codec_of(stored), stored.hz_layout ? BlockLayout::hz : BlockLayout::row_major};
       payload = encoder_.encode({field, blocking, blocking.level(block.number), inside, block.samples}, encoding, entry)
                     .payload;

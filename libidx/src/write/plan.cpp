@@ -223,7 +223,8 @@ std::vector<Extent> Planner::add_partition(std::int64_t number, PartitionInput i
   const Extent common{.partition = partition,
                       .stored = stored,
                       .ranges_writer = partitioning_.digits == 0 ? 0 : shares.front().aggregator,
-                      .has_gaps = job_.partial};
+                      .has_gaps = job_.partial,
+                      .blocks_at_once = budget_.blocks_at_once};
   std::vector<Extent> extents = lay_out_extents(common, files, shares, job_.stripe_bytes);
 
   // A rank aggregates at home, so all partitions can run their rounds side by side. One that is nobody's home
@@ -254,7 +255,7 @@ Plan Planner::finish(int rank) {
     round.restructures = key.first == restructuring_turn;
     if (round.extent) {
       plan.tile_bytes = std::max(plan.tile_bytes, total_bytes(round.tiles, header_));
-      plan.scratch_bytes = 2 * budget_.block_bytes;
+      plan.scratch_bytes = 2 * budget_.block_bytes * budget_.blocks_at_once;
     }
     plan.receive_bytes = std::max(plan.receive_bytes, total_bytes(round.receives));
     plan.send_bytes = std::max(plan.send_bytes, std::min<std::size_t>(budget_.round_bytes, total_bytes(round.sends)));

@@ -74,11 +74,12 @@ struct Extent {
   BlockNumber file = 0;
   std::uint64_t offset = 0;
   int aggregator = 0;
-  bool shared = false;            ///< Whether the file has other extents.
-  int table_writer = 0;           ///< The aggregator of the file's first extent.
-  int ranges_writer = 0;          ///< The rank that gathers the partition's ranges.
-  bool has_gaps = false;          ///< Whether the patches may leave some of its samples out.
-  std::int64_t sample_bytes = 0;  ///< Without the padding of its blocks.
+  bool shared = false;              ///< Whether the file has other extents.
+  int table_writer = 0;             ///< The aggregator of the file's first extent.
+  int ranges_writer = 0;            ///< The rank that gathers the partition's ranges.
+  bool has_gaps = false;            ///< Whether the patches may leave some of its samples out.
+  std::int64_t sample_bytes = 0;    ///< Without the padding of its blocks.
+  std::int64_t blocks_at_once = 1;  ///< How many the aggregator's threads encode side by side.
 
   const StoredBlocks& blocks_of(int field) const;
 };

@@ -61,7 +61,10 @@ void RangeCollector::add_zone(const Lattice& block, const ConstSamples& memory, 
 }
 
 void RangeCollector::add_block(const Lattice& block, const std::byte* bytes, const Box& domain) {
-  const ConstSamples memory = dense(bytes, block.count, header_->fields[field_].field.sample_bytes());
+  add_block(block, dense(bytes, block.count, header_->fields[field_].field.sample_bytes()), domain);
+}
+
+void RangeCollector::add_block(const Lattice& block, const ConstSamples& memory, const Box& domain) {
   if (stored_ == nullptr) return add_zone(block, memory, {domain, 0, header_->bits.finest_level()});
   stored_->for_each_zone(intersect(block.bounds(), domain), [&](const Zone& zone) {
     if (intersect(block, zone.box).empty()) return;

@@ -24,6 +24,8 @@ class RangeCollector {
   void set_stored(const StoredBlocks* stored) { stored_ = stored; }
   /// `bytes` holds the samples of `block` in row-major order. Those outside `domain` do not count.
   void add_block(const Lattice& block, const std::byte* bytes, const Box& domain);
+  /// The same for rows that lie apart.
+  void add_block(const Lattice& block, const ConstSamples& memory, const Box& domain);
 
   Bytes serialize() const;
   void merge(std::span<const std::byte> serialized);

@@ -64,6 +64,7 @@ Case draw(unsigned seed) {
   options.aggregators = static_cast<int>(dice.between(0, 3));
   options.layout = dice.between(0, 3) == 0 ? BlockLayout::hz : BlockLayout::row_major;
   if (dice.coin()) options.bits = dice.bits(setup.size).text();
+  options.threads = static_cast<int>(dice.between(1, 3));
   return drawn;
 }
 

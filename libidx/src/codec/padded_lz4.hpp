@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+
+#include "idx/box.hpp"
+
+namespace idx {
+
+/// Writes an lz4 block that holds the samples `inside` a row-major array of `shape` as they are, and the rest,
+/// which must be zeros, as repeats. The library would search the samples for repeats too, which takes several times as
+/// long as writing them to a file. Returns the size, or 0 if the result does not fit `packed`.
+std::size_t pack_padding(std::span<const std::byte> plain, const Index3& shape, const Box& inside,
+                         std::span<std::byte> packed);
+
+}  // namespace idx
