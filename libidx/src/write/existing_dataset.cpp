@@ -81,6 +81,11 @@ std::optional<Inventory> existing_dataset(Storage& storage, const std::string& p
 std::string folder_name_to_write(Storage& storage, const std::string& path, OnExisting existing) {
   if (const auto found = existing_dataset(storage, path, existing)) return folder_name_in(found->header);
   std::string name = folder_name_for(path);
+  // As when the program `sim` writes sim.idx.
+  if (const std::string folder = Folder(path, name).path(); storage.status(folder).kind == FileKind::file) {
+    throw Error(ErrorCode::already_exists,
+                path + " needs the folder " + folder + " for its steps, but that is a file; choose another name");
+  }
   if (exists(storage, path) || !exists(storage, parent_of(path))) return name;
   for (const DirectoryEntry& entry : storage.list(parent_of(path))) {
     if (entry.name != name_of(path) || entry.kind != FileKind::link) continue;
