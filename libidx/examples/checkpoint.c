@@ -117,7 +117,7 @@ int main(int argc, char** argv) {
   // The option async, which a configuration file can switch on, needs more than MPI_Init gives.
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
-  const char* path = argc > 1 ? argv[1] : "checkpoint.idx";
+  const char* path = argc > 1 ? argv[1] : "run.idx";
 
   Subdomain my = make_subdomain();
   if (!restart(path, &my)) set_initial_values(&my);

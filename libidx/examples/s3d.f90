@@ -21,7 +21,7 @@ program s3d
 
   ! The option async, which a configuration file can switch on, needs more than MPI_Init gives.
   call MPI_Init_thread(MPI_THREAD_FUNNELED, provided)
-  path = 's3d.idx'
+  path = 'run.idx'
   if (command_argument_count() > 0) call get_command_argument(1, path)
 
   call decompose()

@@ -18,7 +18,7 @@ int main(void) {
 
   const int64_t size[3] = {nx, ny, 1};
   const int64_t box[6] = {0, 0, 0, nx, ny, 1};
-  idx_writer* writer = idx_writer_create("serial.idx", size, IDX_EXISTING_REPLACE);
+  idx_writer* writer = idx_writer_create("height.idx", size, IDX_EXISTING_REPLACE);
   idx_writer_add_field(writer, "height", IDX_FLOAT32, 1, "m");
   if (idx_writer_open(writer) != IDX_OK) return fail();
   idx_writer_begin_step(writer, 0, 0);
@@ -29,7 +29,7 @@ int main(void) {
   static float coarse[ny / 2][nx / 2];
   const int64_t stride[3] = {2, 2, 1};
   idx_reader* reader = NULL;
-  if (idx_reader_open("serial.idx", &reader) != IDX_OK) return fail();
+  if (idx_reader_open("height.idx", &reader) != IDX_OK) return fail();
   idx_reader_get(reader, "height", box, stride, IDX_FLOAT32, coarse, nx * ny / 4, NULL, 0);
   if (idx_reader_perform(reader, 0, NULL) != IDX_OK) return fail();
   if (idx_reader_close(reader) != IDX_OK) return fail();

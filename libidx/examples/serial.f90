@@ -10,7 +10,7 @@ program serial
 
   height = reshape([((i + 100 * j, i = 0, nx - 1), j = 0, ny - 1)], [nx, ny])
 
-  call idx_create(writer, 'serial.idx', [nx, ny], existing=IDX_EXISTING_REPLACE)
+  call idx_create(writer, 'height.idx', [nx, ny], existing=IDX_EXISTING_REPLACE)
   call idx_add_field(writer, 'height', IDX_FLOAT32, units='m')
   call idx_open(writer, status)
   if (status /= IDX_OK) call fail()
@@ -21,7 +21,7 @@ program serial
   call idx_close(writer, status)
   if (status /= IDX_OK) call fail()
 
-  call idx_open(reader, 'serial.idx', status)
+  call idx_open(reader, 'height.idx', status)
   if (status /= IDX_OK) call fail()
   call idx_read(reader, 0, 'height', coarse, [1, 1], [nx, ny], status, stride=[2, 2])
   if (status /= IDX_OK) call fail()

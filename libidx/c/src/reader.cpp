@@ -39,7 +39,7 @@ idx_status describe_get(idx_reader* reader, const char* field, const Make& make)
     try {
       state.draft.gets.push_back(make(name));
     } catch (...) {
-      throw current_error().in("field \"" + name + "\"");
+      throw current_error().in("field '" + name + "'");
     }
   });
 }
@@ -53,7 +53,7 @@ T choose(const std::string& key, const std::string& value, std::initializer_list
     if (value == name) return choice;
     names += (names.empty() ? "" : ", ") + std::string(name);
   }
-  refuse("the option " + key + " cannot be \"" + value + "\"; choose one of " + names);
+  refuse("the option " + key + " cannot be '" + value + "'; choose one of " + names);
 }
 
 void set_option(ReadSetup& setup, const std::string& key, const std::string& value) {
@@ -70,7 +70,7 @@ void set_option(ReadSetup& setup, const std::string& key, const std::string& val
   } else if (key == "memory_limit") {
     setup.memory_limit = Options{}.set(key, value).memory_limit;
   } else {
-    refuse("a reader has no option \"" + key + "\"; choose one of missing, damaged, allow_lossy, memory_limit");
+    refuse("a reader has no option '" + key + "'; choose one of missing, damaged, allow_lossy, memory_limit");
   }
 }
 

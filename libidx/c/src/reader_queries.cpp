@@ -132,7 +132,7 @@ idx_status idx_reader_find_attribute(const idx_reader* reader, int64_t step, con
   return query_step(reader, step, [&](const StepSummary& summary) {
     const auto attribute = summary.attributes.find(required(name, "the attribute's name"));
     if (attribute == summary.attributes.end()) {
-      throw Error(ErrorCode::not_found, "step " + std::to_string(step) + " has no attribute \"" + name + "\"");
+      throw Error(ErrorCode::not_found, "step " + std::to_string(step) + " has no attribute '" + name + "'");
     }
     give(value, attribute->second.c_str());
   });

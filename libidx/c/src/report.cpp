@@ -57,7 +57,7 @@ double figure(const Figures& figures, const std::string& key) {
   if (const auto found = figures.find(key); found != figures.end()) return found->second;
   std::string keys;
   for (const auto& [known, value] : figures) keys += (keys.empty() ? "" : ", ") + known;
-  throw Error(ErrorCode::not_found, "this report has no \"" + key + "\"; choose one of " + keys);
+  throw Error(ErrorCode::not_found, "this report has no '" + key + "'; choose one of " + keys);
 }
 
 }  // namespace

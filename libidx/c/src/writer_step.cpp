@@ -17,7 +17,7 @@ idx_status describe_put(idx_writer* writer, const char* field, const Work& work)
     try {
       work(step, name);
     } catch (...) {
-      throw current_error().in("step " + std::to_string(step.number) + ": field \"" + name + "\"");
+      throw current_error().in("step " + std::to_string(step.number) + ": field '" + name + "'");
     }
   });
 }

@@ -110,7 +110,7 @@ contains
   function complaint(field, problem)
     character(*), intent(in) :: field, problem
     character(len=len_trim(field) + len_trim(problem) + 11, kind=c_char) :: complaint
-    complaint = to_c('field "' // trim(field) // '": ' // problem)
+    complaint = to_c("field '" // trim(field) // "': " // problem)
   end function
 
   subroutine put_at(writer, field, array, lo, hi, ghosts, components_first, unsigned, refinement)

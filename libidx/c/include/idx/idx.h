@@ -182,7 +182,7 @@ idx_status idx_writer_remove_steps(idx_writer* writer, int64_t first, int64_t la
 /// nor discarded is an error, as is any mistake not yet reported. Call it before MPI_Finalize.
 idx_status idx_writer_close(idx_writer* writer, idx_report** report);
 
-/// Queries of an open writer. The committed steps are in rising order, and `time` is NaN for one that has none.
+/// Queries of an open writer. The published steps are in rising order, and `time` is NaN for one that has none.
 idx_status idx_writer_step_count(const idx_writer* writer, int64_t* count);
 idx_status idx_writer_step(const idx_writer* writer, int64_t index, int64_t* number, double* time);
 
