@@ -14,7 +14,7 @@ build:
       cmake -S . -B build -G Ninja ${CMAKE_ARGS}
       -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_INSTALL_LIBDIR=lib
       -DCMAKE_PREFIX_PATH="$PREFIX" -DCMAKE_INSTALL_RPATH_USE_LINK_PATH=OFF
-      -DIDX_BUILD_FORTRAN=ON -DIDX_BUILD_PYTHON=ON -DPython_EXECUTABLE="$PYTHON" -DPython3_EXECUTABLE="$PYTHON"
+      -DIDX_BUILD_FORTRAN=ON -DIDX_BUILD_PYTHON=ON -DPython_EXECUTABLE="$PYTHON"
     - cmake --build build --parallel "$CPU_COUNT"
     - cmake --install build --strip
 
@@ -51,7 +51,7 @@ requirements:
     - qt6-main >=6.4
     - vtk-base >=9.4
     - if: linux
-      then: [libgl-devel, libopengl-devel]
+      then: [libgl-devel, libglx-devel, libopengl-devel]
     # find_package(VTK) looks for these whichever components are asked for.
     - vtk-io-ffmpeg
     - libboost-headers
@@ -67,7 +67,7 @@ requirements:
     - if: linux
       then: mesalib
   ignore_run_exports:
-    from_package: [vtk-io-ffmpeg, eigen, expat, liblzma-devel, tbb-devel]
+    from_package: [vtk-io-ffmpeg, eigen, expat, zlib, liblzma-devel, tbb-devel]
   run_exports:
     - ${{ pin_subpackage('libidx', upper_bound='x.x') }}
 

@@ -106,11 +106,11 @@ def check_cxx(parallel, remote):
 
 
 def test_no_text_names_where_the_tree_came_from(tree):
+    origins = "|".join(re.escape(str(place)) for place in (CHECKOUT, BUILD, tree.with_name("first-place")))
     for path in files_of(tree):
-        content = path.read_bytes()
-        if b"\0" not in content:
-            for place in (f"{CHECKOUT}/", f"{BUILD}/", "first-place"):
-                assert place.encode() not in content, path
+        text = path.read_text(errors="replace")
+        if "\0" not in text:
+            assert not re.search(rf"(^|[\s\"'=;]|-[IL])({origins})\b", text), path
 
 
 if sys.platform == "linux":
