@@ -88,7 +88,7 @@ def read(dataset, field):
 def check_serial(program):
     assert run(program).stdout == "height at x = 6, y = 4: 406\n"
     y, x = np.indices((30, 40))
-    np.testing.assert_array_equal(read("serial.idx", "height").squeeze(), x + 100 * y)
+    np.testing.assert_array_equal(read("height.idx", "height").squeeze(), x + 100 * y)
 
 
 def check_restart(program):
