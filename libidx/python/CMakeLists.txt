@@ -1,7 +1,13 @@
-find_package(Python 3.11 REQUIRED GLOBAL COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 GLOBAL COMPONENTS Interpreter Development.Module)
+if(NOT Python_FOUND)
+  message(FATAL_ERROR "The Python package needs Python 3.11 or later, with its headers: apt-get install python3-dev")
+endif()
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
-find_package(nanobind 2.4 CONFIG REQUIRED)
+find_package(nanobind 2.4 CONFIG QUIET)
+if(NOT nanobind_FOUND)
+  message(FATAL_ERROR "The Python package needs nanobind: ${Python_EXECUTABLE} -m pip install 'nanobind>=2.4,<3'")
+endif()
 
 set(IDX_PYTHON_TREE ${PROJECT_BINARY_DIR}/python CACHE INTERNAL "")
 if(SKBUILD)

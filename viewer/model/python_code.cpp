@@ -41,7 +41,7 @@ std::string opening(const SourceAddress& source) {
 }
 
 std::string index_of(const Lattice& samples, int axis, std::int64_t start, bool is_plane) {
-  const std::string first = std::to_string(samples.first[axis] - start);
+  std::string first = std::to_string(samples.first[axis] - start);
   if (is_plane) return first;
   const std::string stride = samples.stride[axis] == 1 ? "" : ":" + std::to_string(samples.stride[axis]);
   return first + ":" + std::to_string(samples.bounds().hi[axis] - start) + stride;

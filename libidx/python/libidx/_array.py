@@ -14,7 +14,7 @@ from libidx._errors import InvalidArgumentError, NeverWrittenError, NotFoundErro
 from libidx._indexing import GRID_AXES, Selection, select, wrapped
 from libidx._location import Location
 from libidx._reports import FieldSummary, FindResult, Histogram, Match, Probe, SampleState, step_summary
-from libidx._types import Damaged, Field, Missing, StepChoice, StepEntry, flipped, step_entry
+from libidx._types import Damaged, Field, Missing, StepChoice, StepEntry, flipped, step_entry, steps_text
 
 # A box of 2^6 blocks needs few blocks from coarser levels, which its neighbours read too. dask's tasks are worth
 # their overhead from about 2^21 samples.
@@ -107,7 +107,7 @@ class Array:
         return vars(self) | {"_generation": self._known_generation() if self._step else 0}
 
     def __repr__(self) -> str:
-        steps = f"step {self._step.number}" if self._step else f"{self._step_count} steps"
+        steps = steps_text(self._step, self._step_count)
         return f"<libidx.Array {self._name!r} of {self._location}: {self.dtype}{list(self.shape)}, {steps}>"
 
     def states(self, key: Any = ...) -> Any:

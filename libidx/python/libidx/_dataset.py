@@ -26,6 +26,7 @@ from libidx._types import (
     flipped,
     geometry_of,
     step_entry,
+    steps_text,
     xyz,
 )
 
@@ -89,7 +90,7 @@ class Dataset(Mapping[str, Array]):
 
     def __repr__(self) -> str:
         description = self._describe()
-        steps = f"step {self._step.number}" if self._step else f"{description.step_count} steps"
+        steps = steps_text(self._step, description.step_count)
         shape, names = list(flipped(description.size)), [field["name"] for field in description.fields()]
         return f"<libidx.Dataset {self._location}: shape {shape}, {steps}, fields {names}>"
 

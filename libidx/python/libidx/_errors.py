@@ -41,7 +41,7 @@ class DatasetNotFoundError(NotFoundError, FileNotFoundError):
 
 
 class AlreadyExistsError(Error, FileExistsError):
-    """Going on would overwrite something, and that was not asked for."""
+    """Going on would overwrite something. `existing` allows that for a dataset, and `overwrite` for a step."""
 
     code = 4
 

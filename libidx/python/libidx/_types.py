@@ -74,6 +74,8 @@ def flipped(triple: Sequence[int]) -> Index:
 
 
 def field_record(field: Field) -> dict[str, Any]:
+    if not isinstance(field, Field):
+        raise TypeError(f"a field is declared as libidx.Field(name, dtype), not as {field!r}")
     return vars(field) | {"dtype": field.dtype.name}
 
 
@@ -104,6 +106,10 @@ def geometry_of(description: _core.Description) -> Geometry:
         stored["centring"].name,
         matrix and (tuple(matrix[:4]), tuple(matrix[4:8]), tuple(matrix[8:])),
     )
+
+
+def steps_text(chosen: StepEntry | None, count: int) -> str:
+    return f"step {chosen.number}" if chosen else f"{count} step{'' if count == 1 else 's'}"
 
 
 def step_entry(description: _core.Description, step: StepChoice) -> StepEntry:
