@@ -50,7 +50,9 @@ Backlog::Backlog(Pipeline& pipeline, Communicator& communicator, ThreadLevel lev
     : pipeline_(pipeline), callers_(communicator.duplicate(/*patient=*/false)) {
   if (level == ThreadLevel::multiple) threads_ = communicator.duplicate(/*patient=*/true);
   all_or_none(communicator, [&] {
-    staging_.emplace(staging_limit).prepare(step_bytes).wait();
+    // The spare that the first commit would ask for, too: touching it then would compete with the simulation.
+    const bool with_spare = threads_ && step_bytes <= staging_limit / 2;
+    staging_.emplace(staging_limit).prepare(with_spare ? 2 * step_bytes : step_bytes).wait();
     worker_.emplace();
     callers_->before_finalize([this] { finish(); });
   });
