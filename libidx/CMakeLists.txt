@@ -3,7 +3,7 @@ add_library(idx SHARED
   src/codec/padded_lz4.cpp
   src/codec/values.cpp
   src/codec/zfp.cpp
-  src/codec/zfp_outcome.cpp
+  src/codec/zfp_groups.cpp
   src/core/box.cpp
   src/core/box_index.cpp
   src/core/checksum.cpp

@@ -1,5 +1,7 @@
 // The hot loops, under every instruction set that this CPU has, against plain loops and the zfp and lz4 libraries.
 
+#include <zfp.h>
+
 #include <QTest>
 #include <cmath>
 #include <cstring>
@@ -8,8 +10,7 @@
 #include "codec/codec.hpp"
 #include "codec/padded_lz4.hpp"
 #include "codec/values.hpp"
-#include "codec/zfp.hpp"
-#include "codec/zfp_outcome.hpp"
+#include "codec/zfp_groups.hpp"
 #include "core/bytes.hpp"
 #include "core/checksum.hpp"
 #include "core/sample.hpp"
@@ -95,26 +96,39 @@ Bytes floating_values(Dice& dice, const Field& field, std::int64_t count, int ex
   return bytes;
 }
 
-Bytes through_zfp(const Field& field, const ZfpLoss& loss, const Bytes& values, const Index3& count) {
-  Bytes stream(1024);
-  Bytes decoded(values.size());
-  if (loss.tolerance > 0) {
-    const std::string compression = zfp_compression(loss.tolerance);
-    const ZfpBlock block{compression, field, count};
-    decode_zfp_block(block, encode_zfp_block(block, values, stream), decoded);
-    return decoded;
-  }
-  ChunkCodec codec(field.type, loss.rate);
-  const Index3 step = dense(values.data(), count, field.components).step;
-  for_each_index({count[0] / 4, count[1] / 4, count[2] / 4}, [&](const Index3& chunk) {
-    for (int component = 0; component < field.components; ++component) {
-      const std::size_t at =
-          (4 * (chunk[0] * step[0] + chunk[1] * step[1] + chunk[2] * step[2]) + component) * size_of(field.type);
-      codec.encode(&values[at], step, {4, 4, 4}, stream.data());
-      codec.decode(stream.data(), &decoded[at], step);
-    }
-  });
-  return decoded;
+/// One of the two is 0.
+struct Loss {
+  double tolerance = 0;
+  double rate = 0;
+};
+
+/// Runs zfp_compress or zfp_decompress on the first component, and returns the stream's size.
+std::size_t run_library(const auto& code, const Field& field, const Index3& count, const Loss& loss, Bytes& values,
+                        Bytes& stream) {
+  const zfp_type type = field.type == ScalarType::float32 ? zfp_type_float : zfp_type_double;
+  zfp_field* array = zfp_field_3d(values.data(), type, count[0], count[1], count[2]);
+  zfp_field_set_stride_3d(array, field.components, field.components * count[0], field.components * count[0] * count[1]);
+  bitstream* bits = stream_open(stream.data(), stream.size());
+  zfp_stream* zfp = zfp_stream_open(bits);
+  loss.rate > 0 ? zfp_stream_set_rate(zfp, loss.rate, type, 3, zfp_false)
+                : zfp_stream_set_accuracy(zfp, loss.tolerance);
+  const std::size_t size = code(zfp, array);
+  zfp_stream_close(zfp);
+  stream_close(bits);
+  zfp_field_free(array);
+  return (size + 7) / 8 * 8;
+}
+
+bool encode(const ZfpGroups& groups, const Loss& loss, const ConstSamples& values, Bytes& stream) {
+  const auto chunk_bytes = static_cast<std::size_t>(8 * loss.rate);
+  return loss.rate > 0 ? groups.encode_chunks(loss.rate, values, dense(stream.data(), groups.groups, chunk_bytes))
+                       : groups.encode_stream(loss.tolerance, values, stream.data()).has_value();
+}
+
+bool decode(const ZfpGroups& groups, const Loss& loss, const Bytes& stream, const Samples& values) {
+  const auto chunk_bytes = static_cast<std::size_t>(8 * loss.rate);
+  return loss.rate > 0 ? groups.decode_chunks(loss.rate, dense(stream.data(), groups.groups, chunk_bytes), values)
+                       : groups.decode_stream(loss.tolerance, stream.data(), values).has_value();
 }
 
 }  // namespace
@@ -224,37 +238,49 @@ class KernelsTest : public QObject {
     QVERIFY(packed_count > 500);
   }
 
-  void zfpIsPredictedToTheLastBit() {
+  void zfpGroupsEqualTheLibraryToTheLastBit() {
     Dice dice(5);
+    int damaged_and_decoded = 0;
     for (int trial = 0; trial < 3000; ++trial) {
       const Field field{"f", dice.coin() ? ScalarType::float32 : ScalarType::float64, dice.coin() ? 1 : 3};
-      const Index3 count{4 * dice.between(1, 3), 4 * dice.between(1, 2), 4 * dice.between(1, 2)};
+      const Index3 groups{dice.between(1, 3), dice.between(1, 2), dice.between(1, 2)};
+      const Index3 count{4 * groups[0], 4 * groups[1], 4 * groups[2]};
       const int reach = field.type == ScalarType::float32 ? 60 : 900;
       const auto exponent = static_cast<int>(dice.between(-reach, reach));
-      const Bytes values = floating_values(dice, field, Box{{}, count}.volume() * field.components, exponent);
-      ZfpLoss loss{.rate = static_cast<double>(dice.between(2, dice.coin() ? 40 : 512)) / 8};
+      Bytes values = floating_values(dice, field, Box{{}, count}.volume() * field.components, exponent);
+      const ConstSamples given = dense<const std::byte>(values.data(), count, field.sample_bytes());
+      Loss loss{.rate = static_cast<double>(dice.between(2, dice.coin() ? 40 : 512)) / 8};
       if (dice.coin()) loss = {std::ldexp(dice.between(2, 3), exponent + static_cast<int>(dice.between(-62, 16)))};
-      const Bytes expected = through_zfp(field, loss, values, count);
+      Bytes stream(600 * Box{{}, groups}.volume());
+      run_library(zfp_compress, field, count, loss, values, stream);
+      Bytes read = stream;
+      const bool damaged = trial % 3 == 0;
+      if (damaged) read[dice.between(2, 60)] ^= static_cast<std::byte>(dice.between(1, 255));
+      Bytes expected = values;
+      run_library(zfp_decompress, field, count, loss, expected, read);
       std::vector<double> errors;
       for (const Instructions instructions : all_instructions) {
+        const ZfpGroups coder{field.type, groups, instructions};
+        Bytes written(stream.size());
+        QVERIFY(encode(coder, loss, given, written));
+        QVERIFY2(written == stream, std::to_string(trial).c_str());
         Bytes found = values;
-        QVERIFY(predict_zfp(field, loss, dense<const std::byte>(found.data(), count, field.sample_bytes()),
-                            found.data(), count, instructions));
-        QVERIFY2(found == expected, std::to_string(trial).c_str());
+        const bool decoded = decode(coder, loss, read, dense(found.data(), count, field.sample_bytes()));
+        QVERIFY2(decoded ? found == expected : damaged, std::to_string(trial).c_str());
+        damaged_and_decoded += damaged && decoded ? 1 : 0;
         QVERIFY(all_finite(field.type, found, instructions));
-        errors.push_back(largest_difference(field, dense(values.data(), count, field.sample_bytes()), found.data(),
-                                            count, instructions));
+        errors.push_back(largest_difference(field, given, found.data(), count, instructions));
       }
       QVERIFY(errors[0] == errors[1]);
     }
+    QVERIFY(damaged_and_decoded > 500);
   }
 
-  void zfpIsNotPredictedNearTheEndsOfTheRange() {
-    const Field field{"f"};
+  void zfpGroupsLeaveTheEndsOfTheRangeToTheLibrary() {
     for (const float value : {1e-44F, 1e-30F, 3e38F, std::numeric_limits<float>::quiet_NaN()}) {
-      Bytes values = to_bytes(std::vector<float>(64, value));
-      QVERIFY(!predict_zfp(field, {.rate = 8}, dense<const std::byte>(values.data(), {4, 4, 4}, 4), values.data(),
-                           {4, 4, 4}));
+      const Bytes values = to_bytes(std::vector<float>(64, value));
+      Bytes stream(600);
+      QVERIFY(!encode({.groups = {1, 1, 1}}, {.rate = 8}, dense(values.data(), {4, 4, 4}, 4), stream));
     }
   }
 };

@@ -11,6 +11,7 @@
 #include <new>
 #include <optional>
 
+#include "codec/zfp_groups.hpp"
 #include "core/text.hpp"
 #include "idx/error.hpp"
 
@@ -68,7 +69,7 @@ std::array<std::optional<Mode>, 2> parse_modes(std::string_view compression) {
 }
 
 /// Only the encoder's mode says how the stream was made.
-void set_mode(zfp_stream* zfp, std::string_view compression) {
+Mode set_mode(zfp_stream* zfp, std::string_view compression) {
   const auto mode = parse_modes(compression)[0];
   if (!mode) {
     throw Error(ErrorCode::unsupported, "its blocks are zfp, but default_compression " + in_quotes(compression) +
@@ -79,6 +80,7 @@ void set_mode(zfp_stream* zfp, std::string_view compression) {
     case Mode::Kind::precision: zfp_stream_set_precision(zfp, static_cast<unsigned>(mode->value)); break;
     case Mode::Kind::accuracy: zfp_stream_set_accuracy(zfp, mode->value); break;
   }
+  return *mode;
 }
 
 constexpr std::size_t word_bytes = 8;
@@ -89,7 +91,7 @@ std::size_t in_words(std::size_t bytes) { return (bytes + word_bytes - 1) / word
 /// Runs zfp over a block, one component at a time.
 class BlockCoder {
  public:
-  explicit BlockCoder(const ZfpBlock& block) : field_(block.field) {
+  explicit BlockCoder(const ZfpBlock& block) : field_(block.field), shape_(block.shape) {
     const auto [nx, ny, nz] = block.shape;
     const std::int64_t step = field_.components;
     zfp_field_set_type(array_.get(), type_for(field_.type));
@@ -100,13 +102,39 @@ class BlockCoder {
       zfp_field_set_size_3d(array_.get(), nx, ny, nz);
       zfp_field_set_stride_3d(array_.get(), step, step * nx, step * nx * ny);
     }
-    set_mode(zfp_.get(), block.compression);
+    const Mode mode = set_mode(zfp_.get(), block.compression);
+    if (mode.kind == Mode::Kind::accuracy && block.axes == 3 && is_floating(field_.type) && nx % 4 == 0 &&
+        ny % 4 == 0 && nz % 4 == 0) {
+      groups_tolerance_ = mode.value;
+    }
+    groups_ = {field_.type, {nx / 4, ny / 4, nz / 4}};
   }
 
   /// Of one component's stream.
-  std::size_t most_bytes() const { return in_words(zfp_stream_maximum_size(zfp_.get(), array_.get())); }
+  std::size_t most_bytes() const {
+    return in_words(zfp_stream_maximum_size(zfp_.get(), array_.get())) + zfp_slack_bytes;
+  }
 
-  /// `code` is zfp_compress or zfp_decompress, and `stream` has room for most_bytes(). Returns the bytes used.
+  /// In both, `stream` has room for most_bytes(). They return the bytes used.
+  std::size_t encode(const std::byte* values, int component, std::byte* stream) {
+    const auto size = groups_tolerance_ > 0 ? groups_.encode_stream(groups_tolerance_, part(values, component), stream)
+                                            : std::nullopt;
+    // A zfp_field points to mutable values, also where they are only read.
+    return size ? *size : run(zfp_compress, const_cast<std::byte*>(values), component, stream);
+  }
+
+  std::size_t decode(std::byte* stream, int component, std::byte* values) {
+    const auto size = groups_tolerance_ > 0 ? groups_.decode_stream(groups_tolerance_, stream, part(values, component))
+                                            : std::nullopt;
+    return size ? *size : run(zfp_decompress, values, component, stream);
+  }
+
+ private:
+  template <class Byte>
+  Strided<Byte> part(Byte* values, int component) const {
+    return dense(values + component * size_of(field_.type), shape_, field_.sample_bytes());
+  }
+
   std::size_t run(const auto& code, std::byte* values, int component, std::byte* stream) {
     const auto bits = own(stream_open(stream, most_bytes()), stream_close);
     zfp_stream_set_bit_stream(zfp_.get(), bits.get());
@@ -114,8 +142,10 @@ class BlockCoder {
     return code(zfp_.get(), array_.get());
   }
 
- private:
   const Field& field_;
+  Index3 shape_;
+  ZfpGroups groups_;
+  double groups_tolerance_ = 0;  ///< Positive where the block suits them.
   Owned<zfp_field> array_ = own(zfp_field_alloc(), zfp_field_free);
   Owned<zfp_stream> zfp_ = own(zfp_stream_open(nullptr), zfp_stream_close);
 };
@@ -140,8 +170,7 @@ std::span<const std::byte> encode_zfp_block(const ZfpBlock& block, std::span<con
   std::size_t size = 0;
   for (int component = 0; component < block.field.components; ++component) {
     buffer.resize(std::max(buffer.size(), size + coder.most_bytes()));
-    // A zfp_field points to mutable values, also where they are only read.
-    size += coder.run(zfp_compress, const_cast<std::byte*>(values.data()), component, &buffer[size]);
+    size += coder.encode(values.data(), component, &buffer[size]);
     while (size % word_bytes != 0) buffer[size++] = {};
   }
   return std::span(buffer).first(size);
@@ -154,7 +183,7 @@ void decode_zfp_block(const ZfpBlock& block, std::span<const std::byte> stream, 
   std::ranges::copy(stream, padded.begin());
   std::size_t used = 0;
   for (int component = 0; component < block.field.components && used <= in_words(stream.size()); ++component) {
-    used += in_words(coder.run(zfp_decompress, values.data(), component, &padded[used]));
+    used += in_words(coder.decode(&padded[used], component, values.data()));
   }
   if (used != in_words(stream.size())) {
     throw Error(ErrorCode::damaged, "its zfp data is corrupt, or was not made as " + in_quotes(block.compression));

@@ -74,37 +74,37 @@ bool scan_finite_scalars(const ConstSamples& samples, const Index3& count, Scan&
   return true;
 }
 
-/// Adds `count` values, four at a time as far as that goes. NaNs cost nothing, and infinities a second pass.
-void scan_doubles(const double* values, std::int64_t count, Scan& scan) {
-  Doubles lowest = Doubles{} + infinity;
-  Doubles highest = -lowest;
-  Doubles sum{};
-  Lanes<std::int64_t> numbers{};
-  std::int64_t done = 0;
-  for (; done + quad <= count; done += quad) {
-    Doubles four;
-    std::memcpy(&four, values + done, sizeof(four));
-    lowest = four < lowest ? four : lowest;
-    highest = four > highest ? four : highest;
+/// Scans values four at a time. NaNs cost nothing.
+class QuadScan {
+ public:
+  void add(const Doubles& four) {
+    lowest_ = four < lowest_ ? four : lowest_;
+    highest_ = four > highest_ ? four : highest_;
     const auto is_number = four <= infinity;
-    sum += is_number ? four : Doubles{};
-    numbers -= is_number;
+    sum_ += is_number ? four : Doubles{};
+    nans_ += 1 + is_number;
   }
-  Totals totals{.nans = static_cast<std::uint64_t>(done)};
-  for (int i = 0; i < quad; ++i) {
-    totals.range.include({lowest[i], highest[i]});
-    totals.sum += sum[i];
-    totals.nans -= numbers[i];
-  }
-  if (std::isfinite(totals.sum)) {
-    include(scan.totals, totals);
-  } else {
-    done = 0;
-  }
-  for (; done < count; ++done) add_value(scan, values[done]);
-}
 
-/// Takes any samples, in batches of one component at a time.
+  /// False, and changes nothing, if there was an infinity.
+  bool add_to(Scan& scan) const {
+    Totals totals;
+    for (int i = 0; i < quad; ++i) {
+      totals.range.include({lowest_[i], highest_[i]});
+      totals.sum += sum_[i];
+      totals.nans += nans_[i];
+    }
+    if (std::isfinite(totals.sum)) include(scan.totals, totals);
+    return std::isfinite(totals.sum);
+  }
+
+ private:
+  Doubles lowest_ = Doubles{} + infinity;
+  Doubles highest_ = Doubles{} - infinity;
+  Doubles sum_{};
+  Lanes<std::int64_t> nans_{};
+};
+
+/// Takes any samples, in batches of fours, one channel at a time.
 template <class T>
 class BatchScanner {
  public:
@@ -113,48 +113,68 @@ class BatchScanner {
   void scan(const ConstSamples& samples, const Index3& count) {
     for (std::int64_t z = 0; z < count[2]; ++z) {
       for (std::int64_t y = 0; y < count[1]; ++y) {
-        const std::byte* row = samples.from({0, y, z}).data;
-        for (std::int64_t x = 0; x < count[0];) {
-          const std::int64_t taken = std::min(count[0] - x, batch - size_);
-          for (std::int64_t i = 0; i < taken; ++i) samples_[size_ + i] = row + (x + i) * samples.step[0];
-          x += taken;
-          size_ += taken;
+        std::int64_t x = 0;
+        for (; x + quad <= count[0]; x += quad) {
+          fours_[size_++] = samples.from({x, y, z}).data;
           if (size_ == batch) flush();
+        }
+        for (; x < count[0]; ++x) {
+          for (int channel = 0; channel < (components_ > 1 ? components_ + 1 : 1); ++channel)
+            add_one(samples.from({x, y, z}).data, channel);
         }
       }
     }
-    flush();
+    if (size_ > 0) flush();
   }
 
  private:
-  static constexpr std::int64_t batch = 256;
+  static constexpr int batch = 64;
+
+  std::int64_t sample_bytes() const { return components_ * static_cast<std::int64_t>(sizeof(T)); }
+
+  void add_one(const std::byte* sample, int channel) {
+    add_value(channels_[channel], channel < components_ ? static_cast<double>(load<T>(sample, channel))
+                                                        : magnitude<T>(sample, components_));
+  }
+
+  void add_one_by_one(int channel) {
+    for (int i = 0; i < size_ * quad; ++i) add_one(fours_[i / quad] + i % quad * sample_bytes(), channel);
+  }
 
   void flush() {
-    std::fill_n(squares_.begin(), size_, 0);
+    std::array<Doubles, batch> squares;
     for (int component = 0; component < components_; ++component) {
-      for (std::int64_t i = 0; i < size_; ++i) {
-        values_[i] = static_cast<double>(load<T>(samples_[i], component));
-        squares_[i] += values_[i] * values_[i];
+      QuadScan scan;
+      for (int i = 0; i < size_; ++i) {
+        Doubles four;
+        load_quad<T>(fours_[i] + component * sizeof(T), sample_bytes(), four);
+        scan.add(four);
+        squares[i] = component == 0 ? four * four : squares[i] + four * four;
       }
-      scan_doubles(values_.data(), size_, channels_[component]);
+      if (!scan.add_to(channels_[component])) add_one_by_one(component);
     }
-    if (components_ > 1) {
-      for (std::int64_t i = 0; i < size_; ++i) values_[i] = std::sqrt(squares_[i]);
-      for (std::int64_t i = 0; i < size_; ++i) {
-        if (squares_leave_range<T>(squares_[i])) values_[i] = magnitude<T>(samples_[i], components_);
-      }
-      scan_doubles(values_.data(), size_, channels_[components_]);
-    }
+    if (components_ > 1) add_magnitudes(squares);
     size_ = 0;
+  }
+
+  void add_magnitudes(const std::array<Doubles, batch>& squares) {
+    QuadScan scan;
+    for (int i = 0; i < size_; ++i) {
+      Doubles four;
+      for (int lane = 0; lane < quad; ++lane) four[lane] = std::sqrt(squares[i][lane]);
+      for (int lane = 0; lane < quad; ++lane) {
+        if (squares_leave_range<T>(squares[i][lane]))
+          four[lane] = magnitude<T>(fours_[i] + lane * sample_bytes(), components_);
+      }
+      scan.add(four);
+    }
+    if (!scan.add_to(channels_[components_])) add_one_by_one(components_);
   }
 
   int components_;
   std::span<Scan> channels_;
-  std::int64_t size_ = 0;
-  // Left uninitialised, as most scans are of a few samples.
-  std::array<const std::byte*, batch> samples_;
-  std::array<double, batch> values_;
-  std::array<double, batch> squares_;
+  int size_ = 0;
+  std::array<const std::byte*, batch> fours_{};  ///< Where four neighbouring samples start.
 };
 
 template <class T>

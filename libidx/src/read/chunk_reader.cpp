@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codec/zfp.hpp"
+#include "codec/zfp_groups.hpp"
 #include "core/arithmetic.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
@@ -112,7 +113,8 @@ class TileReader {
       const Box box = enclose(nth_chunk(chunks_, first), nth_chunk(chunks_, first + chunks_.count[0] - 1));
       const Lattice wanted = intersect(target_.samples, box);
       if (wanted.empty()) continue;
-      for (std::int64_t x = 0; x < chunks_.count[0]; ++x) {
+      const bool decoded = codec && decode_whole_row(first, row);
+      for (std::int64_t x = 0; x < chunks_.count[0] && !decoded; ++x) {
         if (wanted_in_row_[x]) decode_chunk(first + x, codec, row.from({chunk_edge * x, 0, 0}));
       }
       // The chunks that a wide stride passes over take no room in the row.
@@ -120,6 +122,17 @@ class TileReader {
       in_row.stride[0] /= chunks_.stride[0];
       target_.select(wanted).store(ConstSamples{row.data, row.step}.select({box.lo, {1, 1, 1}, size}, in_row));
     }
+  }
+
+  /// False if its chunks must be decoded one by one.
+  bool decode_whole_row(std::int64_t first, Samples row) const {
+    if (2 * std::count(wanted_in_row_.begin(), wanted_in_row_.end(), true) < chunks_.count[0]) return false;
+    const ZfpGroups groups{field_.type, {chunks_.count[0], 1, 1}};
+    const Index3 step{(item_of(1, 0) - item_of(0, 0)) * static_cast<std::int64_t>(item_bytes_), 0, 0};
+    for (int component = 0; component < field_.components; ++component, row.data += size_of(field_.type)) {
+      if (!groups.decode_chunks(rate_, {&items_[item_of(first, component) * item_bytes_], step}, row)) return false;
+    }
+    return true;
   }
 
   void decode_chunk(std::int64_t chunk, std::optional<ChunkCodec>& codec, Samples to) const {

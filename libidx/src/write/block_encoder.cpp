@@ -5,7 +5,6 @@
 #include "codec/padded_lz4.hpp"
 #include "codec/values.hpp"
 #include "codec/zfp.hpp"
-#include "codec/zfp_outcome.hpp"
 #include "core/arithmetic.hpp"
 #include "format/chunks.hpp"
 
@@ -59,8 +58,8 @@ std::span<const std::byte> BlockEncoder::with_edges_repeated(const PlainBlock& b
   return values_;
 }
 
-/// zfp keeps to a tolerance only while a group's values are not too large for it, so each block is compared with
-/// what a reader will get.
+/// zfp keeps to a tolerance only while a group's values are not too large for it, so each block is decoded as a
+/// reader would, and compared.
 std::optional<EncodedBlock> BlockEncoder::encode_within_tolerance(const PlainBlock& block, BlockEntry& entry) {
   const StoredField& stored = header_.fields[block.field];
   if (!all_finite(stored.field.type, block.samples)) return std::nullopt;
@@ -70,12 +69,7 @@ std::optional<EncodedBlock> BlockEncoder::encode_within_tolerance(const PlainBlo
   if (payload.size() >= block.samples.size()) return std::nullopt;
 
   values_.resize(block.samples.size());
-  const std::span<std::byte> decoded = entry.row_major ? values_ : reordered_;
-  if (zfp.axes != 3 ||
-      !predict_zfp(stored.field, {.tolerance = stored.tolerance},
-                   dense(plain.data(), zfp.shape, stored.field.sample_bytes()), decoded.data(), zfp.shape)) {
-    decode_zfp_block(zfp, payload, decoded);
-  }
+  decode_zfp_block(zfp, payload, entry.row_major ? values_ : reordered_);
   if (!entry.row_major) from_hz_order(hz_order(block), reordered_, values_);
   const ConstSamples given = dense(block.samples.data(), zfp.shape, stored.field.sample_bytes());
   const double error = largest_difference(stored.field, given, values_.data(), block.inside.hi);
@@ -91,10 +85,10 @@ EncodedBlock BlockEncoder::encode_losslessly(const PlainBlock& block, Codec code
   const Index3 shape = block.blocking.shape(block.level);
   if (codec != Codec::none || block.inside.size() != shape) {
     const CodecId id = codec == Codec::zip ? CodecId::zip : CodecId::lz4;
-    compressed_.resize(plain.size() - 1);
-    const std::size_t size = codec == Codec::none && entry.row_major
-                                 ? pack_padding(plain, shape, block.inside, compressed_)
-                                 : compressor_.compress(id, plain, compressed_);
+    compressed_.resize(std::max(compressed_.size(), plain.size()));
+    const auto room = std::span(compressed_).first(plain.size() - 1);
+    const std::size_t size = codec == Codec::none && entry.row_major ? pack_padding(plain, shape, block.inside, room)
+                                                                     : compressor_.compress(id, plain, room);
     if (size > 0) {
       entry.codec = id;
       return {std::span(compressed_).first(size), block.samples};

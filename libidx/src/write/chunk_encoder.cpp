@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "codec/values.hpp"
-#include "codec/zfp_outcome.hpp"
+#include "codec/zfp_groups.hpp"
 #include "core/text.hpp"
 #include "format/chunks.hpp"
 #include "idx/error.hpp"
@@ -113,6 +113,24 @@ ChunkEncoder::Value ChunkEncoder::check_chunk(const Box& chunk, const Index3& pl
   return largest;
 }
 
+void ChunkEncoder::encode_and_decode(int component) {
+  const auto value_bytes = static_cast<std::int64_t>(size_of(field_.type));
+  const ConstSamples given{&given_[component * value_bytes], steps_};
+  const Samples decoded{&decoded_[component * value_bytes], steps_};
+  const Samples out{out_.data + component * bytes_at_rate(header_.rate), out_.step};
+  const ZfpGroups whole{field_.type, {filled_[0] / chunk_edge, filled_[1] / chunk_edge, filled_[2] / chunk_edge}};
+  const bool whole_done =
+      whole.encode_chunks(header_.rate, given, out) && whole.decode_chunks(header_.rate, {out.data, out.step}, decoded);
+  if (whole_done && whole.groups == chunks_.count) return;
+  const Index3 step{steps_[0] / value_bytes, steps_[1] / value_bytes, steps_[2] / value_bytes};
+  for_each_chunk([&](const Box& chunk, const Index3& place) {
+    if (whole_done && chunk.size() == chunk_shape) return;
+    std::byte* bytes = out.from({place[0] / chunk_edge, place[1] / chunk_edge, place[2] / chunk_edge}).data;
+    codec_.encode(given.from(place).data, step, chunk.size(), bytes);
+    codec_.decode(bytes, decoded.from(place).data, step);
+  });
+}
+
 void ChunkEncoder::compress() {
   const ConstSamples given{given_.data(), steps_};
   // One quick pass clears nearly all batches.
@@ -120,21 +138,7 @@ void ChunkEncoder::compress() {
   if (largest_difference(field_, given, decoded_.data(), filled_) >= least_fill_value)
     for_each_chunk([&](const Box& chunk, const Index3& place) { check_chunk(chunk, place); });
 
-  Index3 whole = filled_;
-  for (std::int64_t& count : whole) count -= count % chunk_edge;
-  const bool predicted = predict_zfp(field_, {.rate = header_.rate}, given, decoded_.data(), whole);
-  const auto value_bytes = static_cast<std::int64_t>(size_of(field_.type));
-  const Index3 step{steps_[0] / value_bytes, steps_[1] / value_bytes, steps_[2] / value_bytes};
-  for_each_chunk([&](const Box& chunk, const Index3& place) {
-    std::byte* out = out_.from({place[0] / chunk_edge, place[1] / chunk_edge, place[2] / chunk_edge}).data;
-    const Index3 size = chunk.size();
-    for (int component = 0; component < field_.components; ++component, out += bytes_at_rate(header_.rate)) {
-      const std::size_t at = offset_of(place) + component * value_bytes;
-      codec_.encode(&given_[at], step, size, out);
-      if (!predicted || size != chunk_shape) codec_.decode(out, &decoded_[at], step);
-    }
-  });
-
+  for (int component = 0; component < field_.components; ++component) encode_and_decode(component);
   error_ = largest_difference(field_, given, decoded_.data(), filled_);
   if (std::isfinite(error_)) return;
   for_each_chunk([&](const Box& chunk, const Index3& place) {

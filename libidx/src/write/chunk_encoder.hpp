@@ -17,7 +17,8 @@ struct HeldSamples {
   PatchMemory memory;
 };
 
-/// Compresses a batch of chunks of one field, and finds what a reader will get of them, for the error and the ranges.
+/// Compresses a batch of chunks of one field. It also decodes them, for their error and for ranges that are true of
+/// what a reader gets.
 class ChunkEncoder {
  public:
   /// The header must outlive it.
@@ -48,6 +49,7 @@ class ChunkEncoder {
   /// The same for each chunk.
   void for_each_chunk(const std::function<void(const Box&, const Index3&)>& visit) const;
   void for_each_box(const Index3& chunks_in_box, const std::function<void(const Box&, const Index3&)>& visit) const;
+  void encode_and_decode(int component);
   std::size_t offset_of(const Index3& place) const;
   /// Throws if the chunk has what zfp cannot hold. Returns its largest value.
   Value check_chunk(const Box& chunk, const Index3& place) const;
