@@ -37,10 +37,10 @@ def positions_in(dataset):
     return mapped(mesh(*axes), about["to_world"])
 
 
-def imported(*inputs, name="in.idx", **options):
-    """Converts without a word, and returns the dataset."""
+def imported(*inputs, name="in.idx", warning=None, **options):
+    """Converts with no word on standard error, but for an expected warning. Returns the dataset."""
     result = run("idx", "convert", *inputs, name, "--set", "sync=off", **options)
-    assert result.stderr == ""
+    assert (warning in result.stderr) if warning else (result.stderr == "")
     return Path(name).absolute()
 
 

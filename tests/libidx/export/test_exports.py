@@ -125,8 +125,9 @@ def test_positions_there_and_back(source, extension, part):
     np.testing.assert_allclose(found.positions, whole.positions[index], atol=1e-12, strict=True)
     assert (found.cells, found.units, found.time) == (whole.cells and keeps_cells, "m/s", 0.1)
 
-    back = imported(out)
-    assert_holds(back, whole.values[index], whole.positions[index], may_flip=kind == "mirrored")
+    falls = kind == "mirrored" and extension != ".vti"
+    back = imported(out, warning="turned round" if falls else None)
+    assert_holds(back, whole.values[index], whole.positions[index], may_flip=falls)
     about = info(back)
     assert (about["centring"] == "cell", about["fields"][0]["units"], about["steps"][0]["time"]) == found[2:]
 

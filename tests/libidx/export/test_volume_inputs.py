@@ -57,9 +57,6 @@ CODINGS = [(nrrd, "raw"), (nrrd, "gzip"), (nrrd, "ascii"), (meta, "raw"), (meta,
 @pytest.mark.parametrize(("write", "encoding"), CODINGS)
 def test_types_and_byte_orders(write, encoding, dtype):
     values = noise(VALUES.shape, dtype)
-    if (write, encoding) == (meta, "ascii") and "int64" in dtype:
-        assert "64-bit" in refusal(write(values, encoding=encoding))
-        return
     little = write(values, encoding=encoding)
     little = little.rename("little" + little.suffix)
     dataset = imported(little, write(values, encoding=encoding, big=True))

@@ -77,7 +77,7 @@ def filled(grid, cells=False):
 @pytest.mark.parametrize("kind", GRIDS)
 def test_positions(kind, cells):
     grid = filled(GRIDS[kind](), cells)
-    dataset = imported(save(grid, "grid"))
+    dataset = imported(save(grid, "grid"), warning="turned round" if kind == "falling" else None)
     assert_holds(dataset, values_of(grid, "data", cells), positions_of(grid, cells), may_flip=kind == "falling")
     assert info(dataset)["centring"] == ("cell" if cells else "node")
 
@@ -104,7 +104,7 @@ def test_files_become_steps_with_their_times_and_units():
         add(grid, "T, at rest", noise((7, 9, 12), seed=number), units="K")
         add(grid, "vtkGhostType", np.zeros((7, 9, 12), "uint8"))
         add_field_data(grid, "TimeValue", [0.5 + number])
-    dataset = imported(*(save(grid, number) for number, grid in enumerate(grids)))
+    dataset = imported(*(save(grid, number) for number, grid in enumerate(grids)), warning="vtkGhostType")
     about = info(dataset)
     assert [(field["name"], field["units"]) for field in about["fields"]] == [("T, at rest", "K")]
     assert [step["time"] for step in about["steps"]] == [0.5, 1.5]
@@ -120,7 +120,7 @@ def test_points_and_cells_of_one_name():
     path = save(grid, "grid")
     for cells, field in enumerate(["PointData/data", "CellData/data"]):
         dataset = imported(path, "--field", field, name=f"{cells}.idx")
-        assert_holds(dataset, values_of(grid, "data", cells), positions_of(grid, cells))
+        assert_holds(dataset, values_of(grid, "data", cells), positions_of(grid, cells), field=field)
     assert "not numbers" in refusal(path, "--field", "label")
 
 
@@ -137,7 +137,7 @@ def test_parallel_files(make, cells):
     assert "do not fill" in refusal(save_in_pieces(grid, cells, extents[:2]))
     path = save_in_pieces(grid, cells, extents)
     next(Path().glob("2.vt?")).unlink()
-    assert "2.vt" in refusal(path)
+    assert "piece 2" in refusal(path)
 
 
 def test_a_piece_alone_gives_its_own_part():

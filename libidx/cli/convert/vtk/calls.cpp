@@ -23,7 +23,8 @@ class PlainWindow final : public vtkOutputWindow {
     message.remove_prefix(message.find('\n') + 1);
     const std::size_t object_end = message.find("): ");
     if (message.starts_with("vtk") && object_end != std::string_view::npos) message.remove_prefix(object_end + 3);
-    std::cerr << message;
+    // VTK cannot read back some of the ranges that it notes beside an array. They do not touch the samples.
+    if (!message.starts_with("Error reading InformationKey")) std::cerr << message;
   }
 };
 

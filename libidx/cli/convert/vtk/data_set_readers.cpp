@@ -4,7 +4,9 @@
 #include <vtkDataSet.h>
 #include <vtkDataSetReader.h>
 #include <vtkExtentSplitter.h>
+#include <vtkFieldData.h>
 #include <vtkNew.h>
+#include <vtkStringArray.h>
 #include <vtkXMLDataElement.h>
 #include <vtkXMLDataParser.h>
 #include <vtkXMLFileReadTester.h>
@@ -85,11 +87,44 @@ void select_only(vtkDataArraySelection& selection, const std::string* name) {
   }
 }
 
-/// Reads only the array and the box that are asked for.
-std::unique_ptr<GridFile> open_streamed(const Reader& reader, const Extent& whole) {
+/// Of the point and cell arrays below `element` that hold text or bits.
+void find_other_arrays(vtkXMLDataElement& element, std::vector<ArrayName>& found) {
+  const std::string_view tag = element.GetName();
+  for (int i = 0; i < element.GetNumberOfNestedElements(); ++i) {
+    vtkXMLDataElement& child = *element.GetNestedElement(i);
+    const char* const name = child.GetAttribute("Name");
+    int type = 0;
+    if (!tag.ends_with("PointData") && !tag.ends_with("CellData")) {
+      find_other_arrays(child, found);
+    } else if (name && child.GetWordTypeAttribute("type", type) && !scalar_type_from_vtk(type)) {
+      found.push_back({tag.ends_with("CellData") ? Centring::cell : Centring::node, name});
+    }
+  }
+}
+
+/// All arrays on the first cell. VTK crashes on a part of an array of text, so empty ones stand in for those.
+vtkSmartPointer<vtkDataSet> load_corner(const Reader& reader, const Extent& whole) {
+  std::vector<ArrayName> others;
+  call_vtk([&] { find_other_arrays(*reader->GetXMLParser()->GetRootElement(), others); });
+  for (const auto& [centring, name] : others) {
+    (centring == Centring::cell ? reader->GetCellDataArraySelection() : reader->GetPointDataArraySelection())
+        ->DisableArray(name.c_str());
+  }
   Extent first_cell = whole;
   for (int end = 0; end < 6; end += 2) first_cell[end + 1] = whole[end] + (whole[end] < whole[end + 1] ? 1 : 0);
-  const auto corner = copy_of(load(reader, first_cell));
+  auto corner = copy_of(load(reader, first_cell));
+  for (const auto& [centring, name] : others) {
+    const vtkNew<vtkStringArray> empty;
+    empty->SetName(name.c_str());
+    corner->GetAttributesAsFieldData(centring == Centring::cell ? vtkDataObject::CELL : vtkDataObject::POINT)
+        ->AddArray(empty);
+  }
+  return corner;
+}
+
+/// Reads only the array and the box that are asked for.
+std::unique_ptr<GridFile> open_streamed(const Reader& reader, const Extent& whole) {
+  const auto corner = load_corner(reader, whole);
   select_only(*reader->GetPointDataArraySelection(), nullptr);
   select_only(*reader->GetCellDataArraySelection(), nullptr);
   return open_data_set(load(reader, whole), *corner, [reader](const ArrayName& array, const Extent& extent) -> auto& {

@@ -70,20 +70,17 @@ extern "C" GridFile* idx_open_meta_image(const char* name) {
   const std::optional<Stored> stored = only_data_file(path, header, header_end);
   const Coding coding = !header.BinaryData() ? Coding::text : header.CompressedData() ? Coding::deflate : Coding::raw;
   if (stored) checked_size(*stored, coding, volume.bytes());
-  if (!stored && coding == Coding::deflate) {
-    throw Error(ErrorCode::unsupported, "its samples are in several compressed files; save it as one file");
-  }
-  if (coding == Coding::text && (volume.field.type == ScalarType::int64 || volume.field.type == ScalarType::uint64)) {
-    throw Error(ErrorCode::unsupported, "MetaIO rounds 64-bit integers that are stored as text; save it as binary");
+  if (!stored && coding != Coding::raw) {
+    throw Error(ErrorCode::unsupported, "its samples are in several files that are not raw; save it as one file");
   }
   const bool swapped = coding != Coding::text && header.BinaryDataByteOrderMSB() != vtkmetaio::MET_SystemByteOrderMSB();
-  const auto load = [=, value_bytes = size_of(volume.field.type)](std::span<std::byte> values) {
-    if (coding == Coding::deflate) {
-      inflate(*stored, values);
-    } else {
-      succeed([&] { return MetaImage().Read(path.c_str(), true, values.data()); });
+  const auto load = [=, type = volume.field.type](std::span<std::byte> values) {
+    switch (coding) {
+      case Coding::raw: succeed([&] { return MetaImage().Read(path.c_str(), true, values.data()); }); break;
+      case Coding::text: parse_numbers(*stored, type, values); break;
+      case Coding::deflate: inflate(*stored, values); break;
     }
-    if (swapped) vtkByteSwap::SwapVoidRange(values.data(), values.size() / value_bytes, value_bytes);
+    if (swapped) vtkByteSwap::SwapVoidRange(values.data(), values.size() / size_of(type), size_of(type));
   };
   return open_volume(volume, load).release();
 }

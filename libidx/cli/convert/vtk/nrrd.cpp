@@ -65,14 +65,16 @@ Coding coding_of(const std::string& encoding) {
   throw Error(ErrorCode::unsupported, "its encoding is " + encoding + "; save it as raw, gzip or ascii");
 }
 
-/// Whether "data file" names several, by a list or by "FORMAT FIRST LAST STEP".
-bool names_several(const std::string& names) {
+/// If "data file" names several, by "LIST" or by "FORMAT FIRST LAST STEP", those words. Otherwise empty.
+std::string series_in(const std::string& names) {
   std::istringstream words(names);
   std::string format;
   int first = 0;
   int last = 0;
   int step = 0;
-  if (!(words >> format >> first >> last >> step) || format.find('%') == std::string::npos) return format == "LIST";
+  if (!(words >> format >> first >> last >> step) || format.find('%') == std::string::npos) {
+    return format == "LIST" ? format : "";
+  }
   // VTK would count for ever, or pass anything to printf.
   constexpr int most_files = 1'000'000;
   const std::size_t conversion = format.find_first_not_of("0123456789", format.find('%') + 1);
@@ -80,7 +82,7 @@ bool names_several(const std::string& names) {
       std::ranges::count(format, '%') != 1 || conversion > format.find('%') + 3 || format[conversion] != 'd') {
     throw Error(ErrorCode::unsupported, "its data files are not numbered upwards by one %d; name them with LIST");
   }
-  return true;
+  return format + " " + std::to_string(first) + " " + std::to_string(last) + " " + std::to_string(step);
 }
 
 class NrrdSamples {
@@ -90,13 +92,14 @@ class NrrdSamples {
         line_skip_(header.integer("lineskip")),
         byte_skip_(header.integer("byteskip")) {
     const std::string names = header.text("datafile");
-    const bool several = names_several(names);
+    const std::string series = series_in(names);
     std::string fields = "encoding: raw\ntype: " + header.word("type") + "\n";
     if (!header.text("endian").empty()) fields += "endian: " + header.word("endian") + "\n";
-    if (several) fields += "data file: " + names + "\n" + header.file_list();
+    // VTK takes only 3 for the files' dimension, which follows from their number anyway.
+    if (!series.empty()) fields += "data file: " + series + " 3\n" + header.file_list();
     for (const std::string& file : reader_->take_header(path, fields)) files_.push_back({file});
     if (names.empty()) files_ = {{path, header.size()}};
-    if (!names.empty() && !several) files_ = {{std::filesystem::path(path).parent_path() / names}};
+    if (!names.empty() && series.empty()) files_ = {{std::filesystem::path(path).parent_path() / names}};
     type_ = scalar_type_from_vtk(reader_->GetDataScalarType()).value();
   }
 

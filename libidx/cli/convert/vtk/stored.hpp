@@ -1,7 +1,7 @@
 #pragma once
 
 // The bytes that a NRRD or MetaImage header points to. VTK's readers take a cut or damaged deflate stream for a whole
-// one, and misread NRRD's text, so those two are decoded here.
+// one, and misread or round text, so those two are decoded here.
 
 #include <cstdint>
 #include <span>
