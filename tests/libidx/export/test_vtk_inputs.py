@@ -136,8 +136,11 @@ def test_parallel_files(make, cells):
 
     assert "do not fill" in refusal(save_in_pieces(grid, cells, extents[:2]))
     path = save_in_pieces(grid, cells, extents)
-    next(Path().glob("2.vt?")).unlink()
-    assert "piece 2" in refusal(path)
+    (piece,) = Path().glob("2.vt?")
+    piece.write_bytes(piece.read_bytes()[:-100])
+    assert f"{piece} is cut short" in refusal(path)
+    piece.unlink()
+    assert piece.name in refusal(path)
 
 
 def test_a_piece_alone_gives_its_own_part():
@@ -173,6 +176,17 @@ def test_cut_files(encoding):
     for length in (0, 60, 400, len(content) - 100):
         path.write_bytes(content[:length])
         refusal(path)
+
+
+def test_legacy_text_needs_all_its_numbers_but_no_last_newline():
+    lines = ["# vtk DataFile Version 3.0", "", "ASCII", "DATASET STRUCTURED_POINTS", "DIMENSIONS 3 2 1"]
+    head = "\n".join(
+        [*lines, "ORIGIN 0 0 0", "SPACING 1 1 1", "POINT_DATA 6", "SCALARS data int", "LOOKUP_TABLE t", ""]
+    )
+    Path("grid.vtk").write_text(head + "1 2 3")
+    assert "cut short" in refusal("grid.vtk")
+    Path("grid.vtk").write_text(head + "1 2 3 4 5 6")
+    assert read(imported("grid.vtk")).tolist() == [[[1, 2, 3], [4, 5, 6]]]
 
 
 def test_damaged_compressed_samples():

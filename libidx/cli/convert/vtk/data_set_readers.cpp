@@ -16,9 +16,12 @@
 #include <vtkXMLRectilinearGridReader.h>
 
 #include <algorithm>
+#include <cctype>
+#include <filesystem>
 
 #include "convert/vtk/calls.hpp"
 #include "convert/vtk/data_set.hpp"
+#include "convert/vtk/stored.hpp"
 #include "idx/error.hpp"
 
 namespace idx::cli {
@@ -67,6 +70,29 @@ Extent covered_extent(vtkXMLDataElement& root) {
     throw Error(ErrorCode::damaged, "its pieces do not fill a box; write it again, with all of them");
   }
   return *bounds;
+}
+
+/// VTK takes a part of an uncompressed array for all of it, so the file and its pieces must have their closing tags.
+void check_whole(const std::filesystem::path& path, vtkXMLDataElement& root) {
+  if (tail_of(path).find("</VTKFile>") == std::string::npos) {
+    throw Error(ErrorCode::damaged, "it is cut short, before </VTKFile>; write or copy it again");
+  }
+  vtkXMLDataElement* const grid = root.FindNestedElementWithName(root.GetAttribute("type"));
+  for (int i = 0; grid != nullptr && i < grid->GetNumberOfNestedElements(); ++i) {
+    const char* const piece = grid->GetNestedElement(i)->GetAttribute("Source");
+    if (piece != nullptr && tail_of(path.parent_path() / piece).find("</VTKFile>") == std::string::npos) {
+      throw Error(ErrorCode::damaged, std::string("its piece ") + piece + " is cut short; write or copy it again");
+    }
+  }
+}
+
+/// If text ends in the middle of a number, VTK makes up the rest of the array. After a line's end, it notices.
+void end_last_line(vtkDataSetReader& reader, const std::string& path) {
+  if (reader.GetFileType() != VTK_ASCII || std::isspace(static_cast<unsigned char>(tail_of(path).back())) != 0) return;
+  const std::string text = content_of({path}) + "\n";
+  if (text.size() > VTK_INT_MAX) throw Error(ErrorCode::damaged, "its last line is cut short; write or copy it again");
+  reader.SetBinaryInputString(text.data(), static_cast<int>(text.size()));
+  reader.ReadFromInputStringOn();
 }
 
 vtkDataSet& load(const Reader& reader, const Extent& extent) {
@@ -148,6 +174,7 @@ extern "C" GridFile* idx_open_vtk_xml(const char* path) {
     throw Error(ErrorCode::unsupported, "it holds several times; write a file for each, and convert them together");
   }
   vtkXMLDataElement& root = *reader->GetXMLParser()->GetRootElement();
+  check_whole(path, root);
   const Extent whole = covered_extent(root);
   // Arrays that stand inside the XML would be parsed again for each read.
   const bool streams = root.FindNestedElementWithName("AppendedData") != nullptr || root.GetAttribute("type")[0] == 'P';
@@ -160,6 +187,7 @@ extern "C" GridFile* idx_open_vtk_legacy(const char* path) {
   int kind = -1;
   call_vtk([&] { kind = reader->ReadOutputType(); });
   if (kind != VTK_STRUCTURED_POINTS && kind != VTK_RECTILINEAR_GRID) refuse_kind();
+  end_last_line(*reader, path);
   reader->ReadAllScalarsOn();
   reader->ReadAllColorScalarsOn();
   reader->ReadAllVectorsOn();

@@ -28,7 +28,7 @@ class StorageReader final : public vtkNrrdReader {
 
   /// Returns the data files that `fields` name.
   std::vector<std::string> take_header(const std::string& path, const std::string& fields) {
-    const std::string text = "NRRD0004\ndimension: 2\nsizes: 16 16\n" + fields + "\n";
+    const std::string text = "NRRD0004\ndimension: 3\nsizes: 16 16 16\n" + fields + "\n";
     const vtkNew<vtkCharArray> buffer;
     for (const char letter : std::string_view(text.c_str(), text.size() + 1)) buffer->InsertNextValue(letter);
     SetFileName(path.c_str());

@@ -19,18 +19,6 @@ namespace {
 
 std::uint64_t size_after(File& file, std::uint64_t offset) { return std::max(file.size(), offset) - offset; }
 
-std::string content_of(const Stored& stored) {
-  const auto file = posix_storage()->open(stored.path, FileMode::read);
-  std::string content(size_after(*file, stored.offset), '\0');
-  for (std::size_t done = 0; done < content.size();) {
-    const std::size_t count =
-        file->read(stored.offset + done, std::as_writable_bytes(std::span(content)).subspan(done));
-    if (count == 0) refuse(stored, "are cut short");
-    done += count;
-  }
-  return content;
-}
-
 /// Where the number ends, or `from` if there is none of this type.
 template <class T>
 const char* parse_number(const char* from, const char* end, T& value) {
@@ -45,6 +33,23 @@ const char* parse_number(const char* from, const char* end, T& value) {
 }
 
 }  // namespace
+
+std::string content_of(const Stored& stored) {
+  const auto file = posix_storage()->open(stored.path, FileMode::read);
+  std::string content(size_after(*file, stored.offset), '\0');
+  for (std::size_t done = 0; done < content.size();) {
+    const std::size_t count =
+        file->read(stored.offset + done, std::as_writable_bytes(std::span(content)).subspan(done));
+    if (count == 0) refuse(stored, "are cut short");
+    done += count;
+  }
+  return content;
+}
+
+std::string tail_of(const std::string& path) {
+  constexpr std::uint64_t length = 1024;
+  return content_of({path, std::max(posix_storage()->status(path).size, length) - length});
+}
 
 std::uint64_t checked_size(const Stored& stored, Coding coding, std::uint64_t bytes) {
   constexpr std::uint64_t best_of_deflate = 1032;

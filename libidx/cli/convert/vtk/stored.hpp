@@ -19,6 +19,10 @@ struct Stored {
   std::uint64_t offset = 0;
 };
 
+std::string content_of(const Stored& stored);
+/// The last lines of a file.
+std::string tail_of(const std::string& path);
+
 /// The size of what is stored. Throws if that cannot hold `bytes` of samples, before anything is made for so many.
 std::uint64_t checked_size(const Stored& stored, Coding coding, std::uint64_t bytes);
 
