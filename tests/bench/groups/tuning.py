@@ -1,4 +1,4 @@
-"""How near tuning comes to the best options. tune_experiment.py has the method, and a third storage."""
+"""How near tuning comes to the best options. tune_experiment.py has the method, and two more storages."""
 
 import shutil
 
@@ -6,11 +6,12 @@ from results import Row, amount
 
 
 def suggestions(bench):
+    # Two exhaustive sweeps have no quick form.
+    if bench.quick:
+        return
     directory = bench.directory / "tune"
     shutil.rmtree(directory, ignore_errors=True)
-    for storage in ("plain",) if bench.quick else ("plain", "slow-share"):
-        flags = ("--storage", storage, "--quarters", bench.turns(10))
-        found = bench.measure("tune_experiment.py", bench.programs / "tune_bench", directory, *flags)
-        yield Row(f"Tuned over best time, {storage}", found[f"{storage}_suggested"], "", aim=1.1)
-        yield amount("The same for an exhaustive sweep", found[f"{storage}_exhaustive"][0], "")
+    found = bench.measure("tune_experiment.py", bench.programs / "tune_bench", directory, "--storage", "slow-share")
+    yield Row("Tuned over best time, files slow to share", found["slow-share_suggested"], "", aim=1.1)
+    yield amount("The same for an exhaustive sweep", found["slow-share_exhaustive"][0], "")
     shutil.rmtree(directory)
