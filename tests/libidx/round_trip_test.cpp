@@ -194,6 +194,7 @@ Case draw(unsigned seed) {
   Options& options = setup.options;
   options.codec = static_cast<Codec>(dice.between(0, 2));
   options.layout = static_cast<BlockLayout>(dice.between(0, 1));
+  options.threads = 1 + static_cast<int>(seed % 3);
   options.aggregators = static_cast<int>(dice.between(0, 5));
   options.placement = static_cast<Placement>(dice.between(0, 1));
   options.restructure = static_cast<Restructure>(dice.between(0, 2));
