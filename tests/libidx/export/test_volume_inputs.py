@@ -71,7 +71,10 @@ def test_types_and_byte_orders(write, encoding, dtype):
         (["spacings: 0.5 -2 3"], INDICES * [0.5, -2, 3]),
         (["spacings: 2 2 2", "axis mins: 1 2 3", "centers: cell node ???"], INDICES * 2 + [2, 2, 4]),
         (["axismins: 0 0 0", "axismaxs: 10 10 2", "centerings: cell node cell"], INDICES * [2, 2, 0.5] + [1, 0, 0.25]),
-        (["space: LAS", f"space directions: {vectors(np.eye(3))}", "space origin: (1,2,3)"], INDICES + [1, 2, 3]),
+        (
+            ["space: LAS", f"space directions: {vectors(np.eye(3))}", "space origin: (1,2,3)"],
+            INDICES + np.array([1, 2, 3]),
+        ),
         (
             ["space: RAS", f"space directions: {vectors(STEPS, ', ')}", "space origin: (1, 2, 3)"],
             INDICES @ STEPS + [1, 2, 3],
@@ -226,4 +229,4 @@ def test_a_real_scan(shared_dir):
     assert (values[7, 0, 72], values.mean()) == pytest.approx((2017, 389.403363))
     assert info(dataset)["spacing"] == [0.5, 0.5, 3]
     first = np.array([15.683382511138916, 76.535760879516602, -52.776130676269538])
-    np.testing.assert_allclose(positions_in(dataset)[7, 1, 72], first + [-36, -0.5, 21], rtol=1e-14)
+    np.testing.assert_allclose(positions_in(dataset)[7, 1, 72], first + np.array([-36, -0.5, 21]), rtol=1e-14)
