@@ -35,7 +35,6 @@ idx_add_pkg_config(idx-fortran idx_fortran idx_fortran "libidx for Fortran" INCL
 
 install(FILES ../LICENSE ../README.md TYPE DOC)
 install(DIRECTORY ../docs TYPE DOC)
-install(FILES ../resources/libidx.toml DESTINATION ${CMAKE_INSTALL_DATADIR}/libidx/examples)
 if(IDX_BUILD_SERVER)
   install(FILES idx-server.slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/libidx)
 endif()
