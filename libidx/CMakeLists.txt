@@ -61,9 +61,11 @@ add_library(idx SHARED
   src/read/range_pyramid.cpp
   src/read/read_job.cpp
   src/read/reports.cpp
+  src/read/scratch.cpp
   src/read/snapshot.cpp
   src/read/step_directory.cpp
   src/read/stored_levels.cpp
+  src/read/strips.cpp
   src/read/summary.cpp
   src/read/table_store.cpp
   src/read/verify.cpp

@@ -28,7 +28,7 @@ std::span<const std::byte> BlockDecoder::decompressed(int field, BlockNumber blo
     if (payload.size() < block_bytes(field) / best_ratio) {
       throw Error(ErrorCode::damaged, "its " + std::to_string(payload.size()) + " bytes are too few for a block");
     }
-    return room_in(scratch.decoded, block_bytes(field));
+    return scratch.decoded.take(block_bytes(field));
   };
   switch (codec) {
     case CodecId::raw:
@@ -50,14 +50,14 @@ std::span<const std::byte> BlockDecoder::decompressed(int field, BlockNumber blo
     default:
       throw Error(ErrorCode::damaged, "its codec number, " + std::to_string(static_cast<int>(codec)) + ", is unknown");
   }
-  return std::span(scratch.decoded).first(block_bytes(field));
+  return scratch.decoded.take(block_bytes(field));
 }
 
 std::span<const std::byte> BlockDecoder::decode(int field, BlockNumber block, const BlockEntry& entry,
                                                 std::span<const std::byte> payload, Scratch& scratch) {
   const std::span<const std::byte> samples = decompressed(field, block, entry.codec, payload, scratch);
   if (entry.row_major) return samples;
-  const std::span<std::byte> rows = room_in(scratch.reordered, samples.size());
+  const std::span<std::byte> rows = scratch.reordered.take(samples.size());
   from_hz_order(*hz_order(block), samples, rows);
   return rows;
 }

@@ -39,10 +39,4 @@ class BlockDecoder {
   LruCache<int, const std::vector<std::uint32_t>> hz_orders_{8};
 };
 
-/// The first `size` bytes of a buffer that grows as needed and never shrinks.
-inline std::span<std::byte> room_in(Bytes& buffer, std::size_t size) {
-  if (buffer.size() < size) buffer.resize(size);
-  return std::span(buffer).first(size);
-}
-
 }  // namespace idx

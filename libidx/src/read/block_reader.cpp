@@ -15,6 +15,14 @@ using State = FetchedBlock::State;
 
 constexpr std::size_t most_batch_blocks = 32;
 constexpr std::int64_t most_batch_slots = 1024;
+/// Threads get this many parts of the work each, so that they end at about the same time.
+constexpr std::size_t parts_per_thread = 4;
+/// Starting a thread takes about as long as fetching this much.
+constexpr std::size_t least_thread_bytes = std::size_t{256} << 10;
+constexpr std::size_t strip_bytes = std::size_t{2} << 20;
+/// A destination that has fewer bytes, or lies within fewer, is likely to stay in the cache.
+constexpr std::size_t least_bytes_for_strips = std::size_t{4} << 20;
+constexpr std::int64_t least_span_past_cache = std::int64_t{16} << 20;
 constexpr int group_digits = 8;
 constexpr std::int64_t most_groups = std::int64_t{1} << 26;
 
@@ -56,12 +64,13 @@ std::string BlockReader::place(int field, BlockNumber block, const Box& region) 
   return place_text(header_.fields[field].field.name, step_, shown, store_.path(field, block));
 }
 
-std::vector<std::span<const BlockNumber>> BlockReader::batches(std::vector<BlockNumber>& blocks) const {
+std::vector<std::span<const BlockNumber>> BlockReader::batches(std::vector<BlockNumber>& blocks,
+                                                               std::size_t most) const {
   if (header_.interleave > 1)
     std::ranges::stable_sort(blocks, {}, [&](BlockNumber block) { return header_.file_of(block); });
   std::vector<std::span<const BlockNumber>> result;
   for (std::size_t first = 0, end = 0; first < blocks.size(); first = end) {
-    while (end < blocks.size() && end - first < most_batch_blocks &&
+    while (end < blocks.size() && end - first < most &&
            header_.file_of(blocks[end]) == header_.file_of(blocks[first]) &&
            header_.slot(blocks[end]) - header_.slot(blocks[first]) < most_batch_slots) {
       ++end;
@@ -118,6 +127,35 @@ void BlockReader::deliver(ReadJob& job, const Target& target, const FetchedBlock
              block.state == State::damaged ? SampleState::damaged : SampleState::never_written);
 }
 
+void BlockReader::fetch(ReadJob& job, std::span<const BlockNumber> batch, Scratch& scratch,
+                        const BlockStore::Sink& sink) {
+  const ReadPolicy& policy = job.policy();
+  store_.fetch(policy.field, batch, scratch, [&](const FetchedBlock& block) {
+    job.fetched(block.stored_bytes);
+    if (policy.cache != nullptr && block.state == State::stored)
+      policy.cache->insert({policy.dataset, cache_key_, policy.field, block.number}, block.samples, block.stored_bytes);
+    sink(block);
+  });
+}
+
+void BlockReader::read_strip(ReadJob& job, const Target& target, Strip& strip, Scratch& scratch) {
+  std::vector<Segment> segments;
+  scratch.shelf.reset(strip.size(), target.sample_bytes * blocking_.samples_per_block());
+  for (const auto batch : batches(strip, strip.size())) {
+    fetch(job, batch, scratch, [&](const FetchedBlock& block) {
+      const std::byte* kept = block.state == State::stored ? scratch.shelf.keep(block.samples) : nullptr;
+      if (kept == nullptr) return deliver(job, target, block);
+      const Lattice stored = blocking_.samples(block.number);
+      const Target piece = target.select(common_samples(target.samples, stored));
+      segments.push_back({dense(kept, stored.count, target.sample_bytes).select(stored, piece.samples), piece.memory,
+                          piece.samples.count});
+      piece.mark_all(SampleState::complete);
+    });
+  }
+  std::ranges::sort(segments, {}, [](const Segment& segment) { return segment.to.data; });
+  copy_strip(segments, target.sample_bytes, target.samples.count[2] * target.memory.step[2] >= least_span_past_cache);
+}
+
 void BlockReader::read(ReadJob& job, const Target& target) {
   const ReadPolicy& policy = job.policy();
   std::vector<BlockNumber> blocks = blocking_.blocks_holding(target.samples);
@@ -128,17 +166,21 @@ void BlockReader::read(ReadJob& job, const Target& target) {
       return cached != nullptr;
     });
   }
-  const auto work = batches(blocks);
-  std::vector<Scratch> scratch(std::max(1, policy.threads));
-  parallel_for(work.size(), policy.threads, [&](std::size_t batch, int worker) {
-    store_.fetch(policy.field, work[batch], scratch[worker], [&](const FetchedBlock& block) {
-      job.fetched(block.stored_bytes);
-      if (policy.cache != nullptr && block.state == State::stored) {
-        policy.cache->insert({policy.dataset, cache_key_, policy.field, block.number}, block.samples,
-                             block.stored_bytes);
-      }
-      deliver(job, target, block);
+  const std::size_t block_bytes = target.sample_bytes * blocking_.samples_per_block();
+  const auto threads =
+      static_cast<int>(std::clamp<std::size_t>(blocks.size() * block_bytes / least_thread_bytes, 1, policy.threads));
+  const std::size_t parts = threads == 1 ? 1 : threads * parts_per_thread;
+  std::vector<Scratch> scratch(threads);
+
+  if (target.samples.volume() * target.sample_bytes >= least_bytes_for_strips && target.samples.count[0] > 1) {
+    auto zones = strips_by_zone(blocking_, blocks, std::max<std::size_t>(1, strip_bytes / block_bytes), parts);
+    return parallel_for(zones.size(), threads, [&](std::size_t zone, int worker) {
+      for (Strip& strip : zones[zone]) read_strip(job, target, strip, scratch[worker]);
     });
+  }
+  const auto work = batches(blocks, std::clamp<std::size_t>(blocks.size() / parts, 1, most_batch_blocks));
+  parallel_for(work.size(), threads, [&](std::size_t batch, int worker) {
+    fetch(job, work[batch], scratch[worker], [&](const FetchedBlock& block) { deliver(job, target, block); });
   });
 }
 
@@ -187,13 +229,13 @@ void BlockReader::verify_batch(int field, std::span<const BlockNumber> blocks, S
 
 void BlockReader::verify_blocks(int field, std::vector<BlockNumber> blocks, Verification& verification) {
   Scratch scratch;
-  for (const auto batch : batches(blocks)) verify_batch(field, batch, scratch, verification);
+  for (const auto batch : batches(blocks, most_batch_blocks)) verify_batch(field, batch, scratch, verification);
 }
 
 void BlockReader::verify(Verification& verification) {
   Scratch scratch;
   for_each_group([&](std::vector<BlockNumber> blocks, double done) {
-    for (const auto batch : batches(blocks)) {
+    for (const auto batch : batches(blocks, most_batch_blocks)) {
       for (int field = 0; field < std::ssize(header_.fields); ++field) {
         if (verification.is_mine()) verify_batch(field, batch, scratch, verification);
       }

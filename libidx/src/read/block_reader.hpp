@@ -5,6 +5,7 @@
 
 #include "read/block_store.hpp"
 #include "read/step_reader.hpp"
+#include "read/strips.hpp"
 
 namespace idx {
 
@@ -32,8 +33,10 @@ class BlockReader {
   }
 
  private:
-  /// Cuts blocks into runs that lie close together in one file.
-  std::vector<std::span<const BlockNumber>> batches(std::vector<BlockNumber>& blocks) const;
+  /// Cuts blocks into runs of at most `most` that lie close together in one file.
+  std::vector<std::span<const BlockNumber>> batches(std::vector<BlockNumber>& blocks, std::size_t most) const;
+  void fetch(ReadJob& job, std::span<const BlockNumber> batch, Scratch& scratch, const BlockStore::Sink& sink);
+  void read_strip(ReadJob& job, const Target& target, Strip& strip, Scratch& scratch);
   void deliver(ReadJob& job, const Target& target, const FetchedBlock& block);
   bool fill_from_coarser(ReadJob& job, const Target& piece, BlockNumber block);
   void verify_batch(int field, std::span<const BlockNumber> blocks, Scratch& scratch, Verification& verification);

@@ -7,6 +7,7 @@
 #include "format/block_table.hpp"
 #include "format/header.hpp"
 #include "idx/communicator.hpp"
+#include "read/scratch.hpp"
 
 namespace idx {
 
@@ -23,13 +24,6 @@ struct FetchedBlock {
   BlockEntry entry{};
   bool checked = false;  ///< Whether a checksum vouches for it.
   std::string problem{};
-};
-
-/// A thread's buffers, which grow to the size needed and are used again.
-struct Scratch {
-  Bytes stored;
-  Bytes decoded;
-  Bytes reordered;
 };
 
 /// The blocks of one step. Safe for several threads.

@@ -8,6 +8,7 @@
 #include "core/collectives.hpp"
 #include "format/inventory.hpp"
 #include "idx/reports.hpp"
+#include "read/direct_read.hpp"
 #include "read/field_reader.hpp"
 #include "read/find_in_step.hpp"
 #include "read/header_link.hpp"
@@ -79,6 +80,38 @@ LevelLookup stored_levels(const FieldReader& field) {
     std::ranges::copy(record->field(input)->stored, std::back_inserter(stored));
   }
   return [levels = StoredLevels(std::move(stored))](const Box& box) { return levels.finest_in(box); };
+}
+
+/// `destination` gets the size of the result, once the request is known to be sound.
+ReadReport read_samples(const Snapshot& snapshot, const ReadRequest& request, int threads,
+                        const std::function<Samples(std::size_t)>& destination) {
+  const Description& description = snapshot.description;
+  if (request.generation != 0) check_generation(description, request.step, request.generation);
+  const Samples memory = destination(result_bytes(description, request));
+  const auto reader = snapshot.open_step(description.step(request.step));
+  if (request.generation != 0 && request.generation != reader->generation()) throw_stale(request.step);
+
+  FieldReader field(description, *reader, request.field);
+  ReadPolicy policy{.field = field.inputs().front(),
+                    .missing = missing_rule(description, field, request.missing),
+                    .damaged = request.damaged,
+                    .threads = threads,
+                    .rate = request.rate};
+  // Many missing blocks lie under each coarser one.
+  BlockCache coarser_blocks(coarser_cache_bytes);
+  if (policy.missing == OnMissing::coarser) policy.cache = &coarser_blocks;
+  ReadJob job(policy);
+  std::vector<SampleState> states(request.with_states ? request.samples.volume() : 0);
+  Target target =
+      Target::of(request.samples, field.field().sample_bytes(), nullptr, request.with_states ? states.data() : nullptr);
+  target.memory = memory;
+  field.read(job, target);
+  // In AMR data, a coarse cell's value is the data.
+  ReadReport report = job.report(request.missing != OnMissing::automatic);
+  if (state_of(report) != SampleState::complete) report.states = std::move(states);
+  report.generation = reader->generation();
+  if (!snapshot.damage.empty()) report.warnings.push_back(snapshot.damage);
+  return report;
 }
 
 }  // namespace
@@ -170,34 +203,23 @@ StepSummary Dataset::describe_step(std::int64_t step, const std::string& field) 
 
 ReadReport Dataset::read(const ReadRequest& request, std::span<std::byte> destination) {
   return impl_->retrying([&](const Snapshot& snapshot) {
-    const Description& description = snapshot.description;
-    if (request.generation != 0) check_generation(description, request.step, request.generation);
-    if (const std::size_t bytes = result_bytes(description, request); bytes != destination.size()) {
-      throw Error(ErrorCode::invalid_argument, "the destination has " + std::to_string(destination.size()) +
-                                                   " bytes, but the result has " + std::to_string(bytes));
-    }
-    const auto reader = snapshot.open_step(description.step(request.step));
-    if (request.generation != 0 && request.generation != reader->generation()) throw_stale(request.step);
+    return read_samples(snapshot, request, impl_->threads(), [&](std::size_t bytes) {
+      if (bytes != destination.size()) {
+        throw Error(ErrorCode::invalid_argument, "the destination has " + std::to_string(destination.size()) +
+                                                     " bytes, but the result has " + std::to_string(bytes));
+      }
+      return dense(destination.data(), request.samples.count, bytes / request.samples.volume());
+    });
+  });
+}
 
-    FieldReader field(description, *reader, request.field);
-    ReadPolicy policy{.field = field.inputs().front(),
-                      .missing = missing_rule(description, field, request.missing),
-                      .damaged = request.damaged,
-                      .threads = impl_->threads(),
-                      .rate = request.rate};
-    // Many missing blocks lie under each coarser one.
-    BlockCache coarser_blocks(coarser_cache_bytes);
-    if (policy.missing == OnMissing::coarser) policy.cache = &coarser_blocks;
-    ReadJob job(policy);
-    std::vector<SampleState> states(request.with_states ? request.samples.volume() : 0);
-    field.read(job, Target::of(request.samples, field.field().sample_bytes(), destination.data(),
-                               request.with_states ? states.data() : nullptr));
-    // In AMR data, a coarse cell's value is the data.
-    ReadReport report = job.report(request.missing != OnMissing::automatic);
-    if (state_of(report) != SampleState::complete) report.states = std::move(states);
-    report.generation = reader->generation();
-    if (!snapshot.damage.empty()) report.warnings.push_back(snapshot.damage);
-    return report;
+ReadReport DirectRead::into(Dataset& dataset, const ReadRequest& request, const Samples& memory,
+                            std::size_t sample_bytes) {
+  return dataset.impl_->retrying([&](const Snapshot& snapshot) {
+    return read_samples(snapshot, request, dataset.impl_->threads(), [&](std::size_t bytes) {
+      if (bytes != sample_bytes * request.samples.volume()) throw_stale(request.step);
+      return memory;
+    });
   });
 }
 

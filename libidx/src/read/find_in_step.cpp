@@ -14,7 +14,6 @@
 #include "core/scan.hpp"
 #include "core/text.hpp"
 #include "idx/error.hpp"
-#include "read/block_decoder.hpp"
 #include "read/field_reader.hpp"
 #include "read/range_pyramid.hpp"
 #include "read/stored_levels.hpp"
@@ -181,7 +180,7 @@ class Searcher {
 
   void scan(const Lattice& samples) {
     const std::size_t size = field_.sample_bytes();
-    room_in(values_, samples.volume() * size);
+    values_.resize(std::max(values_.size(), samples.volume() * size));
     states_.resize(std::max<std::size_t>(states_.size(), samples.volume()));
     reader_.read(job_, Target::of(samples, size, values_.data(), states_.data()));
     search_slices(samples, 2, 0);

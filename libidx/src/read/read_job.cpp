@@ -8,10 +8,7 @@
 namespace idx {
 namespace {
 
-void mark_all(const Target& target, SampleState state) {
-  const auto byte = static_cast<std::byte>(state);
-  if (target.states.data != nullptr) copy_samples({&byte, {}}, target.states, target.samples.count, 1);
-}
+Index3 y_first(const Index3& index) { return {index[1], index[2], index[0]}; }
 
 }  // namespace
 
@@ -26,13 +23,24 @@ Target Target::select(const Lattice& part) const {
 }
 
 void Target::store(const ConstSamples& values, SampleState state) const {
-  copy_samples(values, memory, samples.count, sample_bytes);
-  mark_all(*this, state);
+  if (samples.count[0] == 1) {
+    // Rows of one sample would be all overhead, so the inner loop runs along y.
+    copy_samples({values.data, y_first(values.step)}, {memory.data, y_first(memory.step)}, y_first(samples.count),
+                 sample_bytes);
+  } else {
+    copy_samples(values, memory, samples.count, sample_bytes);
+  }
+  mark_all(state);
 }
 
 void Target::fill(std::byte value, SampleState state) const {
   const Bytes sample(sample_bytes, value);
   store({sample.data(), {}}, state);
+}
+
+void Target::mark_all(SampleState state) const {
+  const auto byte = static_cast<std::byte>(state);
+  if (states.data != nullptr) copy_samples({&byte, {}}, states, samples.count, 1);
 }
 
 void Target::mark(std::span<const SampleState> each) const {

@@ -29,6 +29,7 @@ struct Target {
   Target select(const Lattice& part) const;
   void store(const ConstSamples& values, SampleState state = SampleState::complete) const;
   void fill(std::byte value, SampleState state) const;
+  void mark_all(SampleState state) const;
   /// Gives each sample a state of its own.
   void mark(std::span<const SampleState> each) const;
 };
@@ -37,7 +38,7 @@ struct ReadPolicy {
   int field = 0;
   OnMissing missing = OnMissing::error;  ///< Never `automatic`.
   OnDamage damaged = OnDamage::error;
-  int threads = 1;
+  int threads = 1;  ///< At least 1.
   BlockCache* cache = nullptr;
   std::uint64_t dataset = 0;  ///< For the cache's keys.
   double rate = 0;            ///< As in a ReadRequest.

@@ -99,7 +99,12 @@ std::vector<TableStore::Located> TableStore::locate(int field, const OpenFile& f
 void TableStore::fetch_run(int field, const OpenFile& file, std::span<const Located> run, Scratch& scratch,
                            const Sink& sink) {
   const std::uint64_t start = run.front().entry.offset;
-  const auto bytes = room_in(scratch.stored, run.back().entry.offset + run.back().entry.size - start);
+  const std::size_t size = run.back().entry.offset + run.back().entry.size - start;
+  const auto is_plain = [](const Located& block) { return block.entry.codec == CodecId::raw && block.entry.row_major; };
+  std::span<std::byte> bytes;
+  if (size == run.size() * decoder_.block_bytes(field) && std::ranges::all_of(run, is_plain))
+    bytes = scratch.shelf.take_for(start, size);
+  if (bytes.empty()) bytes = scratch.stored.take_for(start, size);
   const std::size_t present = read_fully(*file.file, start, bytes);
   std::ranges::fill(bytes.subspan(present), std::byte{});
   for (const auto& [number, entry_words, entry] : run) {

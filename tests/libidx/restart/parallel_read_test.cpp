@@ -167,6 +167,18 @@ class ParallelReadTest : public QObject {
     }));
   }
 
+  void large_tiles_go_straight_into_arrays_with_ghost_cells() {
+    const SharedDirectory directory;
+    const WriterSetup setup{
+        .size = {256, 128, 128}, .fields = {{"p", ScalarType::float64}}, .options = {.sync = false}};
+    IDX_VERIFY_NO_PROBLEM(on_ranks(2, [&](const Ranks& ranks) {
+      const Box box = box_of(ranks->rank(), {1, 1, 2}, setup.size);
+      write_scrambled(directory / "run.idx", setup, box, ranks);
+      std::vector<Array> arrays{{setup.fields[0], lattice_in(box), with_ghosts(2)}};
+      return read_into(ParallelReader(directory / "run.idx", ranks), 0, arrays);
+    }));
+  }
+
   void thousands_of_boxes_on_a_rank() {
     const SharedDirectory directory;
     const WriterSetup setup{.size = {60, 50, 40}, .fields = {{"u"}}, .options = {.bits_per_block = 9}};

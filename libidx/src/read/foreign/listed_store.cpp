@@ -118,7 +118,7 @@ class ArcoStore final : public ListedStore, private BlockStore {
       if (size > decoder_.most_stored_bytes(field)) {
         throw Error(ErrorCode::damaged, "the file is too large for a block");
       }
-      const auto bytes = room_in(scratch.stored, size);
+      const auto bytes = scratch.stored.take(size);
       const auto payload = bytes.first(read_fully(*file, 0, bytes));
       return {.number = block, .samples = decoder_.decode(field, block, entry, payload, scratch), .stored_bytes = size};
     } catch (const Error& error) {

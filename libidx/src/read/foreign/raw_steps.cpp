@@ -157,14 +157,14 @@ class RawStep final : public StepReader {
     const std::int64_t row_bytes = size[0] * static_cast<std::int64_t>(target.sample_bytes);
     const std::int64_t rows = std::max<std::int64_t>(1, most_request_bytes / row_bytes);
     const Box wanted = target.samples.bounds();
-    Bytes buffer;
+    Room buffer;
     for (std::int64_t z = wanted.lo[2]; z < wanted.hi[2]; z += target.samples.stride[2]) {
       for (std::int64_t y = wanted.lo[1]; y < wanted.hi[1]; y += rows) {
         const Lattice band =
             lattice_in({{patch.box.lo[0], y, z}, {patch.box.hi[0], std::min(y + rows, wanted.hi[1]), z + 1}});
         const Lattice part = intersect(target.samples, band.bounds());
         if (part.empty()) continue;
-        const auto bytes = room_in(buffer, band.count[1] * row_bytes);
+        const auto bytes = buffer.take(band.count[1] * row_bytes);
         const std::int64_t first_row = (z - patch.box.lo[2]) * size[1] + y - patch.box.lo[1];
         if (read_fully(*file, field_offset(patch, job.policy().field) + first_row * row_bytes, bytes) < bytes.size()) {
           throw Error(ErrorCode::damaged, directory_ + patch.name + " was cut while it was being read");

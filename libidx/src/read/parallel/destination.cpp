@@ -3,11 +3,12 @@
 namespace idx::reading {
 
 Destination::Destination(const Field& field, const Lattice& samples, const LaidOut<std::byte>& array)
-    : samples_(samples), sample_bytes_(field.sample_bytes()), array_(array) {
-  const Samples plain = dense(array.memory.data, samples.count, sample_bytes_);
-  const auto fits = [&](int axis) { return samples.count[axis] == 1 || array.memory.step[axis] == plain.step[axis]; };
-  if (array.run_bytes == sample_bytes_ && fits(0) && fits(1) && fits(2))
-    plain_bytes_ = {plain.data, samples.volume() * sample_bytes_};
+    : samples_(samples), sample_bytes_(field.sample_bytes()), array_(array) {}
+
+std::optional<Samples> Destination::place_of(const Lattice& part) const {
+  if (array_.run_bytes != sample_bytes_ || array_.memory.step[0] != static_cast<std::int64_t>(sample_bytes_))
+    return std::nullopt;
+  return array_.memory.select(samples_, part);
 }
 
 void Destination::store(const Lattice& part, const ConstSamples& values) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <span>
+#include <optional>
 
 #include "core/laid_out.hpp"
 
@@ -12,8 +12,8 @@ class Destination {
   Destination(const Field& field, const Lattice& samples, const LaidOut<std::byte>& array);
 
   std::size_t sample_bytes() const { return sample_bytes_; }
-  /// The array if it is laid out as Dataset::read fills one, and otherwise nothing.
-  std::span<std::byte> plain_bytes() const { return plain_bytes_; }
+  /// Where a read can put `part` without a buffer. Nothing if a sample's components lie apart, or x is not fastest.
+  std::optional<Samples> place_of(const Lattice& part) const;
 
   /// Copies `values`, which are whole samples, to the places of `part`.
   void store(const Lattice& part, const ConstSamples& values) const;
@@ -22,7 +22,6 @@ class Destination {
   Lattice samples_;
   std::size_t sample_bytes_;
   LaidOut<std::byte> array_;
-  std::span<std::byte> plain_bytes_;
 };
 
 }  // namespace idx::reading

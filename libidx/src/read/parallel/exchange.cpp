@@ -11,25 +11,41 @@ Exchange::Exchange(const PlanInput& input, Communicator& communicator, std::vect
       sent_(plan_.send_bytes),
       received_(plan_.receive_bytes) {}
 
+Samples Exchange::buffer_of(const Fetch& fetch) const {
+  return dense(&fetched_.bytes()[fetch.offset], fetch.samples.count, sample_bytes_[fetch.field]);
+}
+
 ConstSamples Exchange::fetched(const Round& round, const Piece& piece) const {
   const Fetch& fetch = round.fetches[piece.fetch];
-  return dense(&fetched_[fetch.offset], fetch.samples.count, sample_bytes_[fetch.field])
-      .select(fetch.samples, piece.samples);
+  const Samples samples = buffer_of(fetch).select(fetch.samples, piece.samples);
+  return {samples.data, samples.step};
+}
+
+void Exchange::fetch(const Round& round, const Read& read) const {
+  std::vector<std::optional<Samples>> places(round.fetches.size());
+  for (const Piece& piece : round.own) {
+    if (round.fetches[piece.fetch].is_own) places[piece.fetch] = destinations_[piece.want].place_of(piece.samples);
+  }
+  for (std::size_t i = 0; i < places.size(); ++i)
+    read(round.fetches[i], places[i].value_or(buffer_of(round.fetches[i])));
+  for (const Piece& piece : round.own) {
+    if (!places[piece.fetch]) destinations_[piece.want].store(piece.samples, fetched(round, piece));
+  }
 }
 
 void Exchange::transfer(const Round& round, const Batch& batch) {
   std::size_t used = 0;
   for (const Message& message : batch.receives) {
-    communicator_.start_receive(std::span(received_).subspan(used, message.bytes), message.rank);
+    communicator_.start_receive(received_.bytes().subspan(used, message.bytes), message.rank);
     used += message.bytes;
   }
   used = 0;
   for (const Message& message : batch.sends) {
-    const auto bytes = std::span(sent_).subspan(used, message.bytes);
+    const auto bytes = sent_.bytes().subspan(used, message.bytes);
     for (const Piece& piece : message.pieces) {
       const std::size_t sample_bytes = sample_bytes_[round.fetches[piece.fetch].field];
       const Index3& count = piece.samples.count;
-      copy_samples(fetched(round, piece), dense(&sent_[used], count, sample_bytes), count, sample_bytes);
+      copy_samples(fetched(round, piece), dense(&sent_.bytes()[used], count, sample_bytes), count, sample_bytes);
       used += piece.bytes;
     }
     communicator_.start_send(bytes, message.rank);
@@ -37,7 +53,7 @@ void Exchange::transfer(const Round& round, const Batch& batch) {
   communicator_.finish_receives();
   communicator_.finish_sends();
 
-  const std::byte* next = received_.data();
+  const std::byte* next = received_.bytes().data();
   for (const Message& message : batch.receives) {
     for (const Piece& piece : message.pieces) {
       const Destination& destination = destinations_[piece.want];
@@ -49,11 +65,7 @@ void Exchange::transfer(const Round& round, const Batch& batch) {
 
 void Exchange::run(const Read& read) {
   for (const Round& round : plan_.rounds) {
-    all_or_none(communicator_, [&] {
-      for (const Fetch& fetch : round.fetches)
-        read(fetch, std::span(fetched_).subspan(fetch.offset, fetch.samples.volume() * sample_bytes_[fetch.field]));
-      for (const Piece& piece : round.own) destinations_[piece.want].store(piece.samples, fetched(round, piece));
-    });
+    all_or_none(communicator_, [&] { fetch(round, read); });
     for (const Batch& batch : round.batches) transfer(round, batch);
   }
 }

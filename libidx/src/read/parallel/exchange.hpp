@@ -1,9 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <span>
 #include <vector>
 
+#include "core/hot_buffer.hpp"
 #include "idx/communicator.hpp"
 #include "read/parallel/destination.hpp"
 #include "read/parallel/plan.hpp"
@@ -13,7 +13,7 @@ namespace idx::reading {
 /// Carries out one rank's plan.
 class Exchange {
  public:
-  using Read = std::function<void(const Fetch&, std::span<std::byte>)>;
+  using Read = std::function<void(const Fetch&, const Samples&)>;
 
   /// Local. Takes all the memory that `run` needs. There is a destination for each of this rank's wants.
   Exchange(const PlanInput& input, Communicator& communicator, std::vector<Destination> destinations);
@@ -22,6 +22,8 @@ class Exchange {
   void run(const Read& read);
 
  private:
+  Samples buffer_of(const Fetch& fetch) const;
+  void fetch(const Round& round, const Read& read) const;
   ConstSamples fetched(const Round& round, const Piece& piece) const;
   void transfer(const Round& round, const Batch& batch);
 
@@ -29,9 +31,9 @@ class Exchange {
   Communicator& communicator_;
   std::vector<Destination> destinations_;
   Plan plan_;
-  Bytes fetched_;
-  Bytes sent_;
-  Bytes received_;
+  HotBuffer fetched_;
+  HotBuffer sent_;
+  HotBuffer received_;
 };
 
 }  // namespace idx::reading

@@ -9,6 +9,7 @@
 #include "core/collectives.hpp"
 #include "core/parts.hpp"
 #include "core/text.hpp"
+#include "read/direct_read.hpp"
 #include "read/parallel/exchange.hpp"
 #include "read/parallel/report.hpp"
 
@@ -100,7 +101,7 @@ class CollectiveRead {
     std::optional<Exchange> exchange;
     all_or_none(communicator_,
                 [&] { exchange.emplace(plan_input(all_wants), communicator_, std::move(destinations_)); });
-    exchange->run([&](const Fetch& fetch, std::span<std::byte> bytes) { read(fetch.field, fetch.samples, bytes); });
+    exchange->run([&](const Fetch& fetch, const Samples& place) { read(fetch.field, fetch.samples, place); });
     return combine_reports(communicator_, report_);
   }
 
@@ -128,7 +129,7 @@ class CollectiveRead {
       result_bytes(description_, {get.field, step_, samples});
       const auto index = static_cast<int>(&field - description_.fields.data());
       if (!lossy_.empty() && lossy_[index]) {
-        refuse("it was stored with a lossy codec; to restart from it anyway, set ReadSetup::allow_lossy");
+        refuse("it was stored with a lossy codec; to restart from it anyway, set allow_lossy");
       }
       destinations_.emplace_back(field, samples, get.array(field, samples.count));
       wants_.push_back({communicator_.rank(), index, samples});
@@ -137,13 +138,12 @@ class CollectiveRead {
     }
   }
 
-  /// With no other rank to share the work, and no other want to share the blocks, a plain array needs no buffer.
+  /// With no other rank to share the work, and no other want to share the blocks, there is nothing to plan.
   void read_lone_wants() {
     std::vector<int> wants_of_field(description_.fields.size());
     for (const Want& want : wants_) ++wants_of_field[want.field];
     for (std::size_t i = wants_.size(); i-- > 0;) {
-      if (wants_of_field[wants_[i].field] > 1 || destinations_[i].plain_bytes().empty()) continue;
-      read(wants_[i].field, wants_[i].samples, destinations_[i].plain_bytes());
+      if (wants_of_field[wants_[i].field] > 1 || !read_in_place(i)) continue;
       wants_.erase(wants_.begin() + i);
       destinations_.erase(destinations_.begin() + i);
     }
@@ -154,11 +154,12 @@ class CollectiveRead {
   void read_own_wants() {
     Bytes buffer;
     for (std::size_t i = 0; i < wants_.size(); ++i) {
+      if (read_in_place(i)) continue;
       const Destination& destination = destinations_[i];
       const auto most = static_cast<std::int64_t>(setup_.memory_limit / 2 / destination.sample_bytes());
       for_each_part(wants_[i].samples, most, [&](const Lattice& part) {
         buffer.resize(part.volume() * destination.sample_bytes());
-        read(wants_[i].field, part, buffer);
+        read(wants_[i].field, part, dense(buffer.data(), part.count, destination.sample_bytes()));
         destination.store(part, dense<const std::byte>(buffer.data(), part.count, destination.sample_bytes()));
       });
     }
@@ -172,10 +173,16 @@ class CollectiveRead {
     return input;
   }
 
-  void read(int field, const Lattice& samples, std::span<std::byte> bytes) {
-    const std::string& name = description_.fields[field].name;
-    add_report(report_,
-               dataset_.read({name, step_, samples, setup_.missing, setup_.damaged, report_.generation}, bytes));
+  bool read_in_place(std::size_t want) {
+    const std::optional<Samples> place = destinations_[want].place_of(wants_[want].samples);
+    if (place) read(wants_[want].field, wants_[want].samples, *place);
+    return place.has_value();
+  }
+
+  void read(int index, const Lattice& samples, const Samples& place) {
+    const Field& field = description_.fields[index];
+    const ReadRequest request{field.name, step_, samples, setup_.missing, setup_.damaged, report_.generation};
+    add_report(report_, DirectRead::into(dataset_, request, place, field.sample_bytes()));
   }
 
   Dataset& dataset_;

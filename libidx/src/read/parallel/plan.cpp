@@ -45,7 +45,9 @@ class Planner {
       routes_.emplace_back();
     }
     if (reader == rank_) {
-      plan_.rounds[state.round].fetches.push_back({tile.field, tile.samples, state.bytes});
+      const std::vector<int>& wants = tiling_.demands()[tile.parts.front().demand].wants;
+      const bool is_own = tile.parts.size() == 1 && wants.size() == 1 && input_.wants[wants.front()].rank == rank_;
+      plan_.rounds[state.round].fetches.push_back({tile.field, tile.samples, state.bytes, is_own});
       plan_.fetch_bytes = std::max(plan_.fetch_bytes, state.bytes + bytes);
     }
     state.bytes += bytes;

@@ -32,6 +32,8 @@ struct Fetch {
   int field = 0;
   Lattice samples{};
   std::size_t offset = 0;  ///< In the round's buffer.
+  /// Whether it is a single piece, for this rank, which may then go straight to its destination.
+  bool is_own = false;
 };
 
 /// The samples that a want gets from a fetch.
