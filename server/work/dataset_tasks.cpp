@@ -97,12 +97,19 @@ work::Piece read_piece(Dataset& dataset, const work::ReadPiece& task, const v1::
   const Field field = wire::from_wire(task.field());
   const Box place = wire::from_wire(task.place());
   const ReadRequest request = wire::from_wire(task.request());
-  std::vector<std::byte> values(place.volume() * field.sample_bytes());
+  // Memory that is new to the process costs more than the read itself, so each thread keeps its buffer.
+  thread_local std::vector<std::byte> buffer;
+  const std::size_t bytes = place.volume() * field.sample_bytes();
+  if (buffer.size() < bytes) buffer.resize(bytes);
+  const std::span<std::byte> values = std::span(buffer).first(bytes);
   const ReadReport report = dataset.read(request, values);
 
   work::Piece piece;
   *piece.mutable_report() = wire::to_wire(report);
-  const Tiling chunks(Template(task.bits()), request.samples, limits::chunk_bytes / field.sample_bytes());
+  // Cutting z first, and x last, leaves the longest rows. The V stays in front.
+  std::string digits = task.bits();
+  std::ranges::sort(digits, std::greater());
+  const Tiling chunks(Template(digits), request.samples, limits::chunk_bytes / field.sample_bytes());
   for (std::int64_t i = 0; i < chunks.size(); ++i) {
     const Box in_piece = chunks.place(i);
     v1::Chunk& chunk = *piece.add_chunks();

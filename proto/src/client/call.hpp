@@ -15,6 +15,7 @@ class Call {
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
+  Link& link() { return link_; }
   v1::Query::Stub& stub() { return stub_; }
   grpc::ClientContext* context() { return &context_; }
 

@@ -69,6 +69,7 @@ class Reading {
 
  private:
   ReadReport receive(Call& call) {
+    *request_.mutable_encoding() = call.link().is_near() ? v1::Encoding() : wire::shuffled_zstd();
     const auto stream = call.stub().Read(call.context(), request_);
     std::optional<ReadReport> report;
     for (v1::ReadResponse response; stream->Read(&response);) {
@@ -139,7 +140,6 @@ class RemoteSource final : public Source {
   ReadReport read(const ReadRequest& request, std::span<std::byte> destination) override {
     v1::ReadRequest message = wire::to_wire(request);
     message.set_dataset(dataset_);
-    *message.mutable_encoding() = wire::shuffled_zstd();
     message.set_result_bytes(destination.size());
     constexpr int most_attempts = 3;
     for (int attempt = 1;; ++attempt) {

@@ -71,6 +71,14 @@ void Link::ping() {
   round_trip_ = std::min(round_trip_.load(), Clock::now() - start);
 }
 
+bool Link::is_near() {
+  constexpr std::chrono::milliseconds longest_round_trip{1};
+  if (!route_.socket.empty()) return false;
+  // The first ping included connecting.
+  if (round_trip() > longest_round_trip && !has_measured_.exchange(true)) ping();
+  return round_trip() <= longest_round_trip;
+}
+
 void Link::cut() {
   const std::lock_guard lock(mutex_);
   cut_ = true;

@@ -33,6 +33,9 @@ class Link {
   /// The shortest of any ping. The longer ones waited behind data.
   Clock::duration round_trip() const { return round_trip_; }
 
+  /// Whether the server is on this machine or its network, so that compressing takes longer than it saves.
+  bool is_near();
+
   /// Cancels all calls, later ones too.
   void cut();
 
@@ -42,6 +45,7 @@ class Link {
   Route route_;
   std::shared_ptr<grpc::Channel> channel_;
   std::atomic<Clock::duration> round_trip_ = Clock::duration::max();
+  std::atomic<bool> has_measured_ = false;
 
   std::mutex mutex_;
   std::set<grpc::ClientContext*> calls_;

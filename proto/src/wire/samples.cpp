@@ -13,6 +13,10 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "samples travel as they lie in memory");
 
+constexpr std::size_t cache_line_bytes = 64;
+constexpr std::size_t most_prefetched_bytes = 1024;
+constexpr std::size_t rows_ahead = 4;
+
 /// Calls `copy` with each row's offset in the whole array, its offset in the part, and its size, all in bytes.
 void for_each_row(const Index3& count, const Box& place, std::size_t sample_bytes, const auto& copy) {
   const std::size_t row_bytes = place.size()[0] * sample_bytes;
@@ -22,6 +26,13 @@ void for_each_row(const Index3& count, const Box& place, std::size_t sample_byte
       copy(((z * count[1] + y) * count[0] + place.lo[0]) * sample_bytes, in_part, row_bytes);
     }
   }
+}
+
+bool try_shrink(std::span<const std::byte> values, ScalarType type, const v1::Encoding& encoding,
+                v1::Samples& message) {
+  if (!encoding.has_shuffled_zstd()) return false;
+  message.set_shuffled_zstd(pack(values, size_of(type)));
+  return message.shuffled_zstd().size() < values.size();
 }
 
 Box place_of(const v1::Chunk& chunk, const Index3& count) {
@@ -42,10 +53,7 @@ v1::Encoding shuffled_zstd() {
 
 v1::Samples encode(std::span<const std::byte> values, ScalarType type, const v1::Encoding& encoding) {
   v1::Samples message;
-  if (encoding.has_shuffled_zstd()) {
-    message.set_shuffled_zstd(pack(values, size_of(type)));
-    if (message.shuffled_zstd().size() < values.size()) return message;
-  }
+  if (try_shrink(values, type, encoding, message)) return message;
   message.mutable_raw()->assign(reinterpret_cast<const char*>(values.data()), values.size());
   return message;
 }
@@ -78,15 +86,17 @@ std::vector<SampleState> decode_states(const v1::Samples& message, std::size_t c
 
 v1::Chunk cut_chunk(std::span<const std::byte> array, const Index3& count, const Field& field, const Box& place,
                     const v1::Encoding& encoding, std::span<const SampleState> states) {
-  std::vector<std::byte> part(place.volume() * field.sample_bytes());
-  for_each_row(count, place, field.sample_bytes(), [&](std::size_t in_array, std::size_t in_part, std::size_t size) {
-    std::memcpy(&part[in_part], &array[in_array], size);
+  std::string part;
+  part.reserve(place.volume() * field.sample_bytes());
+  for_each_row(count, place, field.sample_bytes(), [&](std::size_t in_array, std::size_t, std::size_t size) {
+    part.append(reinterpret_cast<const char*>(&array[in_array]), size);
   });
   v1::Chunk chunk;
   *chunk.mutable_place() = to_wire(place);
   chunk.set_type(enum_to_wire<v1::ScalarType>(field.type));
   chunk.set_components(field.components);
-  *chunk.mutable_data() = encode(part, field.type, encoding);
+  if (!try_shrink(std::as_bytes(std::span(part)), field.type, encoding, *chunk.mutable_data()))
+    chunk.mutable_data()->set_raw(std::move(part));
   if (states.empty()) return chunk;
   std::vector<SampleState> own(place.volume());
   for_each_row(count, place, 1, [&](std::size_t in_array, std::size_t in_part, std::size_t size) {
@@ -114,9 +124,18 @@ void paste_chunk(const v1::Chunk& chunk, std::span<std::byte> array, const Index
   if (sample_bytes * whole.volume() != array.size() || size_of(type) * chunk.components() != sample_bytes) {
     refuse("a chunk's samples are not of the field's size");
   }
-  std::vector<std::byte> part(place.volume() * sample_bytes);
-  decode(chunk.data(), type, part);
+  std::span<const std::byte> part = std::as_bytes(std::span(chunk.data().raw()));
+  std::vector<std::byte> decoded;
+  if (part.size() != place.volume() * sample_bytes) {
+    decoded.resize(place.volume() * sample_bytes);
+    decode(chunk.data(), type, decoded);
+    part = decoded;
+  }
+  // The rows are too short for the processor to see the next ones coming.
+  const std::size_t ahead = rows_ahead * count[0] * sample_bytes;
   for_each_row(count, place, sample_bytes, [&](std::size_t in_array, std::size_t in_part, std::size_t size) {
+    const std::size_t end = std::min(in_array + ahead + std::min(size, most_prefetched_bytes), array.size());
+    for (std::size_t at = in_array + ahead; at < end; at += cache_line_bytes) __builtin_prefetch(&array[at], 1);
     std::memcpy(&array[in_array], &part[in_part], size);
   });
 }
