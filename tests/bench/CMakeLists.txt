@@ -19,7 +19,7 @@ if(IDX_BUILD_SERVER)
   add_library(server_bench_support STATIC server_data.cpp server_proxy.cpp)
   target_link_libraries(server_bench_support PUBLIC idx::client idx_wire idx_test_support)
 
-  add_executable(server_bench server_bench.cpp server_crowd.cpp server_views.cpp)
+  add_executable(server_bench server_bench.cpp server_crowd.cpp server_transfer.cpp server_views.cpp)
   target_compile_options(server_bench PRIVATE -O1)
   target_link_libraries(server_bench PRIVATE server_bench_support)
   add_dependencies(server_bench idx-server)

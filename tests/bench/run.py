@@ -27,6 +27,7 @@ GROUPS = {
     "async": output.asynchronous,
     "targets": output.targets,
     "tune": tuning.suggestions,
+    "transfer": serving.transfer,
     "server": serving.server,
     "sharing": serving.sharing,
     "viewer": serving.viewer,

@@ -1,6 +1,7 @@
 // Measures a real idx-server, which must be on the PATH. Each line of output is a name and its values.
 //
 //   server_bench link  DIRECTORY SIDE            a SIDE^3 cube, and one of a quarter the side, through a slow link
+//   server_bench read  DIRECTORY SIDE            the whole cube on loopback, beside a bare gRPC stream
 //   server_bench zoom  DIRECTORY SIDE            what a close view reads from disk
 //   server_bench crowd DIRECTORY SIDE SECONDS    32 clients at once, and some that misbehave
 //
@@ -77,6 +78,8 @@ int main(int argc, char** argv) try {
   const std::vector<std::string> words(argv, argv + argc);
   if (argc == 4 && words[1] == "link") {
     run_slow_link(words[2], std::stoi(words[3]));
+  } else if (argc == 4 && words[1] == "read") {
+    run_transfer(words[2], std::stoi(words[3]));
   } else if (argc == 4 && words[1] == "zoom") {
     run_zoom(words[2], std::stoi(words[3]));
   } else if (argc == 5 && words[1] == "crowd") {
@@ -84,7 +87,7 @@ int main(int argc, char** argv) try {
   } else if (argc == 4 && words[1] == "victim") {
     run_victim(words[2], words[3]);
   } else {
-    std::fputs("usage: server_bench (link | zoom | crowd) DIRECTORY SIDE [SECONDS]\n", stderr);
+    std::fputs("usage: server_bench (link | read | zoom | crowd) DIRECTORY SIDE [SECONDS]\n", stderr);
     return 2;
   }
   return 0;

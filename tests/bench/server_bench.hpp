@@ -38,6 +38,7 @@ class ViewChecker {
 };
 
 void run_slow_link(const std::string& root, std::int64_t side);
+void run_transfer(const std::string& root, std::int64_t side);
 void run_zoom(const std::string& root, std::int64_t side);
 
 /// `program` is this one, which the clients that get killed run. Throws if anything goes wrong.

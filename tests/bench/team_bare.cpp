@@ -27,8 +27,8 @@ void write_raw(const std::string& path, const Work& work, bool sync) {
   const int file = ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666);
   std::size_t offset = 0;
   for (const Variable& variable : work.variables) {
-    move_all(::pwrite, file, std::span(variable.values), offset);
-    offset += variable.values.size();
+    move_all(::pwrite, file, variable.values.bytes(), offset);
+    offset += variable.values.bytes().size();
   }
   if ((sync && ::fsync(file) != 0) || ::close(file) != 0) throw std::runtime_error("cannot finish " + path);
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "idx/communicator.hpp"
 #include "idx/options.hpp"
 #include "team_work.hpp"
 

@@ -80,7 +80,8 @@ class Team {
     }
     std::int64_t bytes = 0;
     const double seconds = seconds_on_all_ranks([&] {
-      bytes = static_cast<std::int64_t>(zfp_.compress(work_.variables.front().values, work_.box.size(), options));
+      bytes =
+          static_cast<std::int64_t>(zfp_.compress(work_.variables.front().values.bytes(), work_.box.size(), options));
     });
     ranks_->reduce({&bytes, 1}, Reduction::sum);
     return {{"seconds", seconds}, {"bytes", bytes}};
@@ -94,7 +95,7 @@ class Team {
       Writer writer(path, setup, ranks_);
       Step step = writer.begin_step(0);
       for (const Variable& variable : work_.variables) {
-        step.put_bytes(variable.field.name, work_.box, variable.field.type, variable.values);
+        step.put_bytes(variable.field.name, work_.box, variable.field.type, variable.values.bytes());
       }
       report = step.commit();
       writer.close();
@@ -135,7 +136,7 @@ class Team {
   void restart_from(const std::string& path) {
     ParallelRead read = ParallelReader(path, ranks_).begin_read(0, {.allow_lossy = true});
     for (Variable& variable : work_.variables) {
-      read.get_bytes(variable.field.name, work_.box, variable.field.type, variable.found);
+      read.get_bytes(variable.field.name, work_.box, variable.field.type, variable.found.bytes());
     }
     read.perform();
   }

@@ -12,10 +12,12 @@
 namespace idx::bench {
 namespace {
 
-Bytes load(const std::string& path, std::int64_t period, const Box& box, std::size_t sample_bytes) {
+constexpr std::size_t page_bytes = 4096;
+
+PageBuffer load(const std::string& path, std::int64_t period, const Box& box, std::size_t sample_bytes) {
   const auto file = posix_storage()->open(path, FileMode::read);
-  Bytes values(box.volume() * sample_bytes);
-  std::byte* next = values.data();
+  PageBuffer values(box.volume() * sample_bytes);
+  std::byte* next = values.bytes().data();
   for (auto z = box.lo[2]; z < box.hi[2]; ++z) {
     for (auto y = box.lo[1]; y < box.hi[1]; ++y) {
       for (auto x = box.lo[0]; x < box.hi[0];) {
@@ -31,16 +33,29 @@ Bytes load(const std::string& path, std::int64_t period, const Box& box, std::si
   return values;
 }
 
-double error_of_sample(const Field& field, const std::byte* found, const std::byte* expected) {
+/// Of `count` samples, which lie side by side in `found` and `stride` samples apart in `expected`.
+template <class T>
+double error_in_row(const T* found, const T* expected, std::int64_t count, std::int64_t stride, int components) {
   double largest = 0;
-  for (int component = 0; component < field.components; ++component) {
-    const double error = std::abs(value_of(field, found, component) - value_of(field, expected, component));
-    largest = std::isnan(error) ? std::numeric_limits<double>::infinity() : std::max(largest, error);
+  for (std::int64_t i = 0; i < count; ++i) {
+    for (int component = 0; component < components; ++component) {
+      const double error =
+          std::abs(double{found[i * components + component]} - expected[i * stride * components + component]);
+      if (std::isnan(error)) return std::numeric_limits<double>::infinity();
+      largest = std::max(largest, error);
+    }
   }
   return largest;
 }
 
 }  // namespace
+
+PageBuffer::PageBuffer(std::size_t size)
+    : size_(size),
+      memory_(static_cast<std::byte*>(std::aligned_alloc(page_bytes, (size / page_bytes + 1) * page_bytes)),
+              &std::free) {
+  if (!memory_) throw std::bad_alloc();
+}
 
 Index3 parse_index(const std::string& text) {
   Index3 index{};
@@ -70,26 +85,27 @@ Work load_work(std::span<const std::string> words, int rank) {
 
 std::span<std::byte> blank(Variable& variable, std::int64_t samples) {
   const std::size_t bytes = samples * variable.field.sample_bytes();
-  if (variable.found.size() < bytes) variable.found.resize(bytes);
-  std::memset(variable.found.data(), 0xff, bytes);
-  return {variable.found.data(), bytes};
+  if (variable.found.bytes().size() < bytes) variable.found = PageBuffer(bytes);
+  std::memset(variable.found.bytes().data(), 0xff, bytes);
+  return {variable.found.bytes().data(), bytes};
 }
 
 double largest_error(const Variable& variable, const Box& box, const Lattice& samples) {
   const std::size_t bytes = variable.field.sample_bytes();
   const auto [first, stride, count] = samples;
-  const std::byte* found = variable.found.data();
+  const std::byte* found = variable.found.bytes().data();
   double largest = 0;
   for (std::int64_t k = 0; k < count[2]; ++k) {
     for (std::int64_t j = 0; j < count[1]; ++j, found += count[0] * bytes) {
       const std::int64_t row =
           (first[2] + k * stride[2] - box.lo[2]) * box.size()[1] + first[1] + j * stride[1] - box.lo[1];
-      const std::byte* expected = &variable.values.at((row * box.size()[0] + first[0] - box.lo[0]) * bytes);
+      const std::byte* expected = &variable.values.bytes()[(row * box.size()[0] + first[0] - box.lo[0]) * bytes];
       if (stride[0] == 1 && std::memcmp(found, expected, count[0] * bytes) == 0) continue;
-      for (std::int64_t i = 0; i < count[0]; ++i) {
-        const double error = error_of_sample(variable.field, found + i * bytes, expected + i * stride[0] * bytes);
-        largest = std::max(largest, error);
-      }
+      const auto error_as = [&]<class T>(T) {
+        return error_in_row(reinterpret_cast<const T*>(found), reinterpret_cast<const T*>(expected), count[0],
+                            stride[0], variable.field.components);
+      };
+      largest = std::max(largest, variable.field.type == ScalarType::float32 ? error_as(0.0F) : error_as(0.0));
     }
   }
   return largest;

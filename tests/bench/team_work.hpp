@@ -1,12 +1,13 @@
 // A rank's share of the data that all contestants write and read. work.py makes its files.
 #pragma once
 
+#include <cstdlib>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "idx/box.hpp"
-#include "idx/communicator.hpp"
 #include "idx/field.hpp"
 
 namespace idx::bench {
@@ -14,10 +15,22 @@ namespace idx::bench {
 /// From "X,Y,Z".
 Index3 parse_index(const std::string& text);
 
+/// Starts on a page, as the peers' arrays do. On some processors, pread is five times slower into other memory.
+class PageBuffer {
+ public:
+  explicit PageBuffer(std::size_t size = 0);
+
+  std::span<std::byte> bytes() const { return {memory_.get(), size_}; }
+
+ private:
+  std::size_t size_;
+  std::unique_ptr<std::byte, decltype(&std::free)> memory_;
+};
+
 struct Variable {
   Field field;
-  Bytes values;
-  Bytes found{};  ///< Where reads go.
+  PageBuffer values;
+  PageBuffer found = PageBuffer();  ///< Where reads go.
 };
 
 struct Work {

@@ -11,12 +11,19 @@ from results import fastest, ratio
 from work import w1
 
 RAW = "pread"
+ALONE = "libidx on one thread"
+FOR_PARTS = {"OpenVisus": (1 / 3,), "HDF5": (None, 1), "TensorStore": (None, 1)}
+BOUNDS = {
+    "whole": {"OpenVisus": (1 / 3,), "HDF5": (1,), "TensorStore": (), RAW: (None, 1.25)},
+    "overview": {"OpenVisus": (1 / 2, 1 / 4), "HDF5": (), "TensorStore": ()},
+    **dict.fromkeys(("x slice", "y slice", "z slice", "box"), FOR_PARTS),
+}
 # Each read is compared with the layout that suits that read best.
 LAYOUTS = {
-    **{f"OpenVisus, 2^{bits} blocks": ("openvisus", f"bits={bits}") for bits in (12, 14, 16, 18)},
+    **{f"OpenVisus, 2^{bits} blocks": ("openvisus", f"bits={bits}") for bits in (12, 14, 15, 16, 18)},
     "HDF5, contiguous": ("hdf5", "chunk=none"),
-    **{f"HDF5, {edge}^3 chunks": ("hdf5", f"chunk={edge}") for edge in (16, 32, 64)},
-    "TensorStore, 64^3 chunks": ("tensorstore", "chunk=64", f"threads={CORES}"),
+    **{f"HDF5, {edge}^3 chunks": ("hdf5", f"chunk={edge}") for edge in (32, 64)},
+    "TensorStore, 128^3 chunks": ("tensorstore", "chunk=128", f"threads={CORES}"),
     "TensorStore, 32^3 in shards": ("tensorstore", "chunk=32", "shard=256", f"threads={CORES}"),
 }
 # OpenVisus cannot read into a given array. With these, the memory that it allocates is as warm as the others'.
@@ -48,28 +55,29 @@ def store(bench, contestants):
     return directories
 
 
-def selection_rows(kind, state, times):
-    """Only warm reads have bounds."""
-    faster = {"whole": (1 / 3,), "overview": (1 / 2, 1 / 4)}.get(kind, (1 / 3,))
-    bounds = {"OpenVisus": faster, "HDF5": (1,) if kind == "whole" else (), "TensorStore": (), RAW: (None, 1.25)}
-    if kind not in ("whole", "overview"):
-        bounds |= {"HDF5": (None, 1), "TensorStore": (None, 1)}
-    measure = f"Read {kind}, {state}"
+def in_layouts(team, names):
+    return {name: Contestant(team, LAYOUTS[name][0], LAYOUTS[name][1:]) for name in names if team}
+
+
+def rows(measure, times, bounds, state):
+    """Against the best of each peer that took part. Only warm reads have bounds."""
     for peer, bound in bounds.items():
         if any(name.startswith(peer) for name in times):
             yield ratio(measure, times["libidx"], *fastest(times, peer), *(bound if state == "warm" else ()))
-    if state == "warm":
-        yield ratio(measure, times["libidx"], "libidx on one thread", times["alone"])
 
 
 def time_selection(bench, readers, directories, kind, state):
+    def read(name, turn):
+        samples = selection(kind, w1(bench.quick).size, turn)
+        return readers[name].read(directories[name], 1 if name == ALONE else CORES, samples)
+
     def run(name, turn):
-        directory = directories["libidx" if name == "alone" else name]
         if state == "cold":
-            evict(directory)
-        return readers[name].read(
-            directory, 1 if name == "alone" else CORES, selection(kind, w1(bench.quick).size, turn)
-        )
+            evict(directories[name])
+        elif kind != "whole":
+            # Otherwise a short read's time would depend on whether the one before it ran the same code.
+            read(name, -1 - turn)
+        return read(name, turn)
 
     turns = (5 if kind == "whole" else 16) if state == "warm" else (2 if kind == "whole" else 4)
     return race(readers, bench.turns(turns), run)
@@ -78,47 +86,43 @@ def time_selection(bench, readers, directories, kind, state):
 def selections(bench):
     work = w1(bench.quick)
     with bench.own_team(work, ONE) as own, bench.peer_team(work, ONE, **KEEP_MEMORY) as peers:
-        libidx = Contestant(own, "libidx")
-        readers = {RAW: Contestant(own, "raw")}
-        readers |= {name: Contestant(peers, peer, tuple(rest)) for name, (peer, *rest) in LAYOUTS.items() if peers}
+        readers = {RAW: Contestant(own, "raw")} | in_layouts(peers, LAYOUTS)
         with bench.own_team(work, TWO) as pair:
-            directories = store(bench, readers | {"libidx": Contestant(pair, "libidx", bench.settings)})
-        readers["libidx"] = libidx
-        best = {}
+            writer = Contestant(pair, "libidx", bench.settings)
+            directories = store(bench, readers | {"libidx": writer, ALONE: writer})
+        readers["libidx"] = readers[ALONE] = Contestant(own, "libidx")
         for state in STATES:
-            for kind in ("whole", "overview", "x slice", "y slice", "z slice", "box"):
+            for kind, bounds in BOUNDS.items():
                 chosen = {name: reader for name, reader in readers.items() if name != RAW or kind == "whole"}
-                if state == "warm":
-                    chosen["alone"] = libidx
-                times = best[kind] = time_selection(bench, chosen, directories, kind, state)
-                yield from selection_rows(kind, state, times)
+                times = time_selection(bench, chosen, directories, kind, state)
+                yield from rows(
+                    f"Read {kind}, {state}", times, bounds | ({ALONE: ()} if state == "warm" else {}), state
+                )
     shutil.rmtree(bench.directory / "read")
 
 
+def time_restart(bench, readers, directories, state):
+    def run(name, _):
+        if state == "cold":
+            evict(directories[name])
+        return readers[name].restart(directories[name])
+
+    return race(readers, bench.turns(9 if state == "warm" else 2), run)
+
+
 def restart(bench):
-    """Each rank reads the half that it wrote, and opening counts. OpenVisus reads each half in a process of its own."""
+    """Each rank reads its half, and opening counts. OpenVisus reads each half in a process of its own."""
     work = w1(bench.quick)
+    layouts = ("OpenVisus, 2^16 blocks", "OpenVisus, 2^18 blocks", "HDF5, contiguous", "HDF5, 64^3 chunks")
+    bounds = {"OpenVisus": (1 / 3,), "HDF5, contiguous": (1,), "HDF5, 64": (1,), "ADIOS2": (), RAW: (None, 1.25)}
     with bench.own_team(work, TWO) as own, bench.peer_team(work, TWO, **KEEP_MEMORY) as peers:
         readers = {"libidx": Contestant(own, "libidx", bench.settings), RAW: Contestant(own, "raw")}
         if peers:
-            readers["HDF5, contiguous"] = Contestant(peers, "hdf5", ("chunk=none",))
-            readers["HDF5, 64^3 chunks"] = Contestant(peers, "hdf5", ("chunk=64",))
-            readers["ADIOS2"] = Contestant(peers, "adios2", TUNED_ADIOS2)
+            readers["ADIOS2, tuned"] = Contestant(peers, "adios2", TUNED_ADIOS2)
         with bench.peer_team(work, ONE) as alone:
-            serial = {name: LAYOUTS[name] for name in LAYOUTS if alone and name.endswith(("16 blocks", "18 blocks"))}
-            directories = store(bench, readers | {name: Contestant(alone, p, (s,)) for name, (p, s) in serial.items()})
-        readers |= {name: Contestant(peers, "openvisus") for name in serial}
-
+            directories = store(bench, readers | in_layouts(alone, layouts))
+        readers |= in_layouts(peers, layouts)
         for state in STATES:
-
-            def run(name, _, state=state):
-                if state == "cold":
-                    evict(directories[name])
-                return readers[name].restart(directories[name])
-
-            times = race(readers, bench.turns(7 if state == "warm" else 2), run)
-            for peer, bound in {"OpenVisus": (1 / 3,), "HDF5": (1,), "ADIOS2": (), RAW: (None, 1.25)}.items():
-                if peers or peer == RAW:
-                    bound = bound if state == "warm" else ()
-                    yield ratio(f"Restart on 2 ranks, {state}", times["libidx"], *fastest(times, peer), *bound)
+            times = time_restart(bench, readers, directories, state)
+            yield from rows(f"Restart on 2 ranks, {state}", times, bounds, state)
     shutil.rmtree(bench.directory / "read")

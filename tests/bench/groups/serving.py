@@ -6,6 +6,16 @@ import statistics
 from results import amount, ratio
 
 
+def transfer(bench):
+    cubes = bench.directory / "cubes"
+    side = 256 if bench.quick else 512
+    found = bench.measure("server_bench", "read", cubes, side)
+    shutil.rmtree(cubes)
+    bare = ("a bare gRPC stream", found["bare"])
+    yield ratio(f"Read {side}^3 through a server", found["one_rank"], *bare, 1 / 0.5, 1 / 0.8)
+    yield ratio("The same, with 3 ranks on the same cores", found["three_ranks"], *bare)
+
+
 def server(bench):
     cubes = bench.directory / "cubes"
     side, length = (512, 5) if bench.quick else (1024, 60)

@@ -38,7 +38,7 @@ def serial_peers(team):
     if not team:
         return {}
     return {
-        "OpenVisus": Contestant(team, "openvisus", ("bits=16",)),
+        "OpenVisus": Contestant(team, "openvisus", ("bits=18",)),
         "TensorStore": Contestant(team, "tensorstore", ("chunk=128", f"threads={CORES}")),
     }
 

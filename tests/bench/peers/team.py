@@ -6,6 +6,8 @@ of the peer's own making.
 """
 
 import importlib
+import math
+import mmap
 import os
 import sys
 import time
@@ -29,13 +31,30 @@ class Share:
     edge: int
     box: tuple
     arrays: dict
+    found: dict
 
     def shape_of(self, name):
         return (self.edge,) * 3 + self.arrays[name].shape[3:]
 
+    def blank(self, name, shape):
+        """Room for a read, full of NaNs, so that it cannot pass by doing nothing."""
+        if name not in self.found:
+            self.found[name] = new_array(self.arrays[name].shape, self.arrays[name].dtype, 0).reshape(-1)
+        array = self.found[name][: math.prod(shape)].reshape(shape)
+        array[...] = np.nan
+        return array
+
 
 def triple(text):
     return [int(word) for word in reversed(text.split(","))]
+
+
+def new_array(shape, dtype, values):
+    """In memory like team_bench's: it starts on a page, and numpy does not ask for huge pages for it."""
+    memory = mmap.mmap(-1, math.prod(shape) * np.dtype(dtype).itemsize, mmap.MAP_PRIVATE)
+    array = np.frombuffer(memory, dtype).reshape(shape)
+    array[...] = values
+    return array
 
 
 def load(edge, grid, _, *fields):
@@ -45,8 +64,9 @@ def load(edge, grid, _, *fields):
     arrays = {}
     for name, dtype, components, path in zip(*[iter(fields)] * 4, strict=True):
         shape = (edge,) * 3 + (() if components == "1" else (int(components),))
-        arrays[name] = np.array(np.memmap(path, dtype, "r", shape=shape)[box])
-    return Share(RANKS, edge, box, arrays)
+        source = np.memmap(path, dtype, "r", shape=shape)[box]
+        arrays[name] = new_array(source.shape, dtype, source)
+    return Share(RANKS, edge, box, arrays, {})
 
 
 def timed(work):
@@ -84,7 +104,7 @@ def largest_error(found, expected):
 
 
 def restart(peer, directory, share, *_):
-    blanks = {name: np.full_like(array, np.nan) for name, array in share.arrays.items()}
+    blanks = {name: share.blank(name, array.shape) for name, array in share.arrays.items()}
 
     def work():
         with peer.reader(directory, RANKS, 1) as fetch:
@@ -101,7 +121,7 @@ def read(peer, directory, share, threads, *lattice):
         for first, stride, count in zip(*map(triple, lattice), strict=True)
     )
     name, array = next(iter(share.arrays.items()))
-    blank = np.full(array[slices].shape, np.nan, array.dtype)
+    blank = share.blank(name, array[slices].shape)
     with peer.reader(directory, RANKS, int(threads)) as fetch:
         seconds, found = timed(lambda: fetch(name, slices, blank))
     return {"seconds": seconds, "error": largest_error(found, array[slices])}

@@ -11,7 +11,8 @@ import h5py
 
 def write(directory, share, settings):
     alignment = {"alignment_threshold": 1 << 20, "alignment_interval": 2 << 20}
-    with h5py.File(directory / "data.h5", "w", driver="mpio", comm=share.ranks, libver="latest", **alignment) as file:
+    driver = {"driver": "mpio", "comm": share.ranks} if share.ranks.size > 1 else {}
+    with h5py.File(directory / "data.h5", "w", libver="latest", **driver, **alignment) as file:
         for name, array in share.arrays.items():
             chunk = settings["chunk"]
             chunks = (
