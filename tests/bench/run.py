@@ -57,7 +57,7 @@ def main():
     directory.mkdir(parents=True, exist_ok=True)
     peers = None if arguments.without_peers else Path(os.environ["IDX_PEERS"])
     bench = Bench(arguments.build.resolve() / "tests" / "bin", directory, arguments.quick, peers, tuple(arguments.set))
-    output = arguments.json or directory / "results.json"
+    path = arguments.json or directory / "results.json"
     document = {"machine": machine.describe(peers), "quick": bench.quick, "settings": bench.settings, "seconds": {}}
 
     print("Medians, with the quartiles. A ratio is libidx's time over the other's in the same turn: less is better.\n")
@@ -71,9 +71,9 @@ def main():
             print(line(("", "", *row.cells()[2:]) if repeated else row.cells()), flush=True)
             rows.append(row)
         document["seconds"][name] = round(time.monotonic() - start, 1)
-        output.write_text(json.dumps(document | {"rows": [row.to_json() for row in rows]}, indent=1))
+        path.write_text(json.dumps(document | {"rows": [row.to_json() for row in rows]}, indent=1))
     missed = sum(not row.meets(row.must) for row in rows)
-    print(f"\nMusts missed: {missed}. It took {sum(document['seconds'].values()):.0f} s. The results are in {output}")
+    print(f"\nMusts missed: {missed}. It took {sum(document['seconds'].values()):.0f} s. The results are in {path}")
     return 1 if missed and not bench.quick else 0
 
 
