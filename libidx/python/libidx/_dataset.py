@@ -127,9 +127,17 @@ class Dataset(Mapping[str, Array]):
 
     @property
     def coordinates(self) -> dict[str, NDArray[np.float64]]:
-        """For "x", "y" and "z", where the samples lie along that axis: the nodes, or the cells' centres."""
+        """For "x", "y" and "z", where the samples lie along that axis: the nodes, or the cells' centres.
+
+        They are the world's, and so fall along a mirrored axis. Only a rotated or sheared grid keeps its own frame.
+        """
         description = self._describe()
-        return {name: np.frombuffer(description.positions(axis)) for axis, name in enumerate("xyz")}
+        positions = [np.frombuffer(description.positions(axis)) for axis in range(3)]
+        geometry = geometry_of(description)
+        if geometry.to_world is not None and not geometry.is_rotated:
+            matrix = np.asarray(geometry.to_world)
+            positions = [matrix[axis, axis] * at + matrix[axis, 3] for axis, at in enumerate(positions)]
+        return dict(zip("xyz", positions, strict=True))
 
     @property
     def template(self) -> str:

@@ -49,6 +49,11 @@ class Geometry:
     to_world: ArrayLike | None = None
     """For a rotated, mirrored or sheared grid, the map from its frame to the world: three rows of four numbers."""
 
+    @property
+    def is_rotated(self) -> bool:
+        """Whether `to_world` does more than mirror, scale and shift each axis."""
+        return self.to_world is not None and bool(np.any(np.asarray(self.to_world)[:, :3] * (1 - np.eye(3))))
+
 
 @dataclass(frozen=True)
 class StepEntry:

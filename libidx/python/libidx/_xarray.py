@@ -54,7 +54,7 @@ class Backend(BackendEntrypoint):
 
         geometry = data.geometry
         attributes: dict[str, Any] = {"centring": geometry.centring}
-        if geometry.to_world is not None:
+        if geometry.to_world is not None and geometry.is_rotated:
             attributes["to_world"] = np.ravel(geometry.to_world)
         dropped = [drop_variables] if isinstance(drop_variables, str) else list(drop_variables or ())
         # Only the times are encoded. A field in seconds must not become a duration.

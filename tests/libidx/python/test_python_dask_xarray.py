@@ -95,6 +95,15 @@ def test_xarray_decodes_dates_and_keeps_fields_that_are_named_like_coordinates(p
     assert xarray.open_dataset(path, decode_times=False).time.attrs["units"] == "days since 2000-01-01"
 
 
+def test_xarray_gives_a_mirrored_axis_the_worlds_coordinates(path):
+    mirror = ((1, 0, 0, 0), (0, -1, 0, 5), (0, 0, 1, 0))
+    geometry = libidx.Geometry((0, -55, 0), (1, 30, 1), to_world=mirror)
+    libidx.write(path, {"row": np.arange(5.0).reshape(5, 1)}, geometry=geometry, options=QUICK)
+    opened = xarray.open_dataset(path)
+    assert opened.y.values.tolist() == [60, 30, 0, -30, -60]
+    assert opened.row.sel(y=30).item() == 1
+
+
 @pytest.mark.parametrize("source", [str, libidx.open])
 def test_xarrays_tasks_change_when_a_step_is_rewritten(path, source):
     names = {xarray.open_dataset(source(store(path, pressure(seed))), chunks={}).f.data.name for seed in range(2)}
