@@ -122,6 +122,7 @@ def test_points_and_cells_of_one_name():
         dataset = imported(path, "--field", field, name=f"{cells}.idx")
         assert_holds(dataset, values_of(grid, "data", cells), positions_of(grid, cells), field=field)
     assert "not numbers" in refusal(path, "--field", "label")
+    assert_same(read(imported(path, warning="CellData/data"), field="PointData/data"), values_of(grid, "data"))
 
 
 @pytest.mark.parametrize("cells", [False, True])

@@ -121,6 +121,9 @@ class DataSetFile final : public GridFile {
       for (int i = 0; i < arrays.GetNumberOfArrays(); ++i) {
         names_.push_back({centring, arrays.GetArrayName(i) ? arrays.GetArrayName(i) : ""});
         Variable& variable = variables_.emplace_back(variable_of(*arrays.GetAbstractArray(i), names_.back()));
+        // A point and a cell array of one name would pass for one field.
+        const Centring other = centring == Centring::node ? Centring::cell : Centring::node;
+        if (arrays_of(corner, other).HasArray(variable.field.name.c_str())) variable.field.name = variable.path;
         variable.size = samples_in(whole_, centring);
         variable.geometry = geometry_of(grid, centring);
         variable.moments = moments_of(corner);
