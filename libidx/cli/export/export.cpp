@@ -44,7 +44,11 @@ std::string extensions_text(const std::vector<ExportFormat>& formats) {
 }
 
 std::vector<std::string> export_samples(Source& source, const Description& description, const ExportJob& job) {
-  const Extract extract = extract_of(description, job.request);
+  Extract extract = extract_of(description, job.request);
+  // Other writers' steps have no attributes, and describing one reads its samples.
+  if (extract.step.time && description.format_version > 0) {
+    extract.attributes = source.describe_step(extract.step.number, "").attributes;
+  }
   PendingFile pending(job.path);
   std::unique_ptr<SampleFile> file = job.format.create(extract, pending);
   std::vector<std::string> warnings = copy_pieces(source, job, extract.field.sample_bytes(), *file);

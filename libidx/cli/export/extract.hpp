@@ -2,6 +2,8 @@
 
 // The samples that an export takes, as a grid of their own.
 
+#include <map>
+#include <string>
 #include <vector>
 
 #include "idx/description.hpp"
@@ -14,6 +16,8 @@ struct Extract {
   StepEntry step;
   Index3 count{};
   Geometry geometry;  ///< In which the first sample is number 0.
+  /// The step's, of which time_units and calendar say what its time means.
+  std::map<std::string, std::string> attributes{};
 };
 
 /// Throws, naming the cause, if the request cannot be read.

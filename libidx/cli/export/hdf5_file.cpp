@@ -105,7 +105,7 @@ class Hdf5File final : public SampleFile {
 }  // namespace
 
 std::unique_ptr<SampleFile> create_hdf5(const Extract& extract, PendingFile& file) {
-  return std::make_unique<Hdf5File>(schema_of(extract, TimeAs::attribute), file);
+  return std::make_unique<Hdf5File>(schema_of(extract, TimeAs::array), file);
 }
 
 }  // namespace idx::command

@@ -40,6 +40,18 @@ void add_axis(Schema& schema, const Extract& extract, int axis) {
   schema.coordinates.push_back(std::move(bounds));
 }
 
+void add_time(Schema& schema, const Extract& extract, TimeAs form) {
+  const Dimension dimension{"time", 1};
+  NamedArray time{.name = dimension.name,
+                  .dimensions = {dimension},
+                  .attributes = {{"axis", std::string("T")}},
+                  .values = {*extract.step.time}};
+  if (extract.attributes.contains("time_units")) time.attributes["units"] = extract.attributes.at("time_units");
+  if (extract.attributes.contains("calendar")) time.attributes["calendar"] = extract.attributes.at("calendar");
+  if (form == TimeAs::dimension) schema.samples.dimensions.push_back(dimension);
+  schema.coordinates.push_back(std::move(time));
+}
+
 }  // namespace
 
 Schema schema_of(const Extract& extract, TimeAs time) {
@@ -51,14 +63,7 @@ Schema schema_of(const Extract& extract, TimeAs time) {
   if (const auto& map = extract.geometry.to_world; is_rotated(extract.geometry)) {
     schema.attributes["to_world"] = std::vector(map->begin(), map->end());
   }
-  if (extract.step.time && time == TimeAs::attribute) schema.attributes["time"] = std::vector{*extract.step.time};
-  if (extract.step.time && time == TimeAs::dimension) {
-    schema.samples.dimensions.push_back({"time", 1});
-    schema.coordinates.push_back({.name = "time",
-                                  .dimensions = schema.samples.dimensions,
-                                  .attributes = {{"axis", std::string("T")}},
-                                  .values = {*extract.step.time}});
-  }
+  if (extract.step.time) add_time(schema, extract, time);
   for (int axis = 2; axis >= 0; --axis) add_axis(schema, extract, axis);
   if (field.components > 1) {
     schema.samples.dimensions.push_back({"component", static_cast<std::size_t>(field.components)});

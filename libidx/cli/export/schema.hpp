@@ -35,8 +35,8 @@ struct Schema {
   NamedArray samples{};  ///< Without its values.
 };
 
-/// Where a step's time goes, if it has one.
-enum class TimeAs : std::uint8_t { attribute, dimension };
+/// Whether a step's time, if it has one, is also a dimension of the samples.
+enum class TimeAs : std::uint8_t { array, dimension };
 
 Schema schema_of(const Extract& extract, TimeAs time);
 

@@ -73,7 +73,7 @@ def open_hdf5(path, name):
         scales = [data.dims[axis][0] for axis in (2, 1, 0)]
         (cells,) = {has_cells(s[:], file[s.attrs["bounds"]][:] if "bounds" in s.attrs else None) for s in scales}
         positions = mapped(mesh(*(scale[:] for scale in scales)), file.attrs.get("to_world"))
-        return Opened(data[:], positions, cells, data.attrs.get("units"), file.attrs.get("time"))
+        return Opened(data[:], positions, cells, data.attrs.get("units"), file.get("time", [None])[0])
 
 
 def open_netcdf(path, name):
@@ -159,6 +159,22 @@ def test_levels_down_to_one_sample(tmp_path, extension):
         found = opened("out" + extension)
         assert_same(found.values, at_level(values, template, level))
         np.testing.assert_array_equal(found.positions, at_level(positions, template, level))
+
+
+def test_a_date_stays_a_date():
+    calendar = {"units": "days since 2000-01-01", "calendar": "360_day"}
+    data = {"data": (("time", "y", "x"), noise((1, 3, 4)))}
+    xarray.Dataset(data, {"time": ("time", [59.0], calendar)}).to_netcdf("in.nc", engine="netcdf4")
+    run("idx", "convert", "in.nc", "in.idx")
+    export("in.idx", "out.nc")
+    with xarray.open_dataset("out.nc", engine="netcdf4") as file:
+        assert str(file.time.item()) == "2000-02-30 00:00:00"
+    export("in.idx", "out.h5")
+    with h5py.File("out.h5") as file:
+        assert (file["time"][0], {key: file["time"].attrs[key] for key in calendar}) == (59, calendar)
+    for extension in (".nc", ".h5"):
+        attributes = info(imported("out" + extension, name=extension[1:] + ".idx"))["attributes"]
+        assert [attributes["time_units"], attributes["calendar"]] == list(calendar.values())
 
 
 def test_an_even_part_of_a_stretched_grid_fits_an_image():
