@@ -1,8 +1,8 @@
 """How near a suggestion from a quarter of the runs comes to the best of an exhaustive sweep.
 
-Every configuration is measured in two sweeps. Models learn from a random quarter of the first, and all choices are
-scored by the second, so that luck in a measurement never counts twice. A score is a time over the second sweep's
-least. That of the first sweep's own best shows what noise alone costs.
+Every configuration is measured in two sweeps. The search of `sweep` picks a quarter, and is told only the first sweep's
+times of those that it has picked. All choices are scored by the second, so that luck in a measurement never counts
+twice. A score is a time over the second sweep's least. That of the first sweep's own best shows what noise alone costs.
 
 It prints a line for each measure: a name and its values. The logs stay in DIRECTORY, and are used again.
 """
@@ -12,6 +12,7 @@ import random
 import statistics
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from libidx.tune.choices import combinations, settings_text
 from libidx.tune.fit import NAMES, relative_error
 from libidx.tune.model import held_out_seconds
 from libidx.tune.records import read_logs, typical_seconds
+from libidx.tune.search import rounds
 from libidx.tune.suggest import suggest
 
 STORAGES = ("plain", "slow-open", "slow-share")
@@ -51,6 +53,14 @@ def describe(configuration):
     return settings_text({key: configuration.settings[key] for key in SPACE})
 
 
+def searched_quarter(seconds, seed):
+    """What `sweep` would have measured."""
+    start, quarter = next(iter(seconds)), {}
+    for choices in rounds(combinations(SPACE), len(seconds) // 4, seed, start, lambda: quarter):
+        quarter.update({one: seconds[one] for one in map(start.changed, choices)})
+    return quarter
+
+
 def experiment(storage, first, second, quarters):
     """Prints the scores, and returns the best configuration."""
 
@@ -59,16 +69,21 @@ def experiment(storage, first, second, quarters):
 
     best = min(second, key=second.get)
     score = {one: seconds / second[best] for one, seconds in second.items()}
-    free, held_out, untaught = [], [], []
+    scores = defaultdict(list)
     for seed in range(quarters):
-        quarter = {one: first[one] for one in random.Random(seed).sample(list(first), len(first) // 4)}
-        free.append(score[suggest(quarter, best, best.job, {}).configuration])
-        held_out.append(score[suggest(quarter, best, best.job, {}, excluded=quarter).configuration])
-        untaught.append(score[min(quarter, key=quarter.get)])
+        searched = searched_quarter(first, seed)
+        drawn = {one: first[one] for one in random.Random(seed).sample(list(first), len(searched))}
+        for prefix, quarter in (("", searched), ("random_", drawn)):
+            for name, one in (
+                ("suggested", suggest(quarter, best, best.job, {}).configuration),
+                ("suggested_held_out", suggest(quarter, best, best.job, {}, excluded=quarter).configuration),
+                ("best_held_out", min(second.keys() - quarter.keys(), key=second.get)),
+                ("best_of_quarter", min(quarter, key=quarter.get)),
+            ):
+                scores[prefix + name].append(score[one])
     show("best_seconds", [second[best]])
-    show("suggested", free)
-    show("suggested_held_out", held_out)
-    show("best_of_quarter", untaught)
+    for name, values in scores.items():
+        show(name, values)
     show("exhaustive", [score[min(first, key=first.get)]])
     show("median_and_worst", [statistics.median(score.values()), max(score.values())])
     show("noise", [statistics.median(abs(first[one] / second[one] - 1) for one in first)])
@@ -83,7 +98,7 @@ def main():
     parser.add_argument("program", type=Path, help="the path of tune_bench")
     parser.add_argument("directory", type=Path)
     parser.add_argument("--storage", choices=STORAGES, action="append", help="may be repeated; the default is all")
-    parser.add_argument("--quarters", type=int, default=10, help="how many random quarters to learn from")
+    parser.add_argument("--quarters", type=int, default=10, help="how many searches, each with its own seed")
     arguments = parser.parse_args()
     arguments.directory.mkdir(parents=True, exist_ok=True)
     best, seconds = {}, {}

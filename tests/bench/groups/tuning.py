@@ -13,5 +13,6 @@ def suggestions(bench):
     shutil.rmtree(directory, ignore_errors=True)
     found = bench.measure("tune_experiment.py", bench.programs / "tune_bench", directory, "--storage", "slow-share")
     yield Row("Tuned over best time, files slow to share", found["slow-share_suggested"], "", aim=1.1)
+    yield Row("The same among configurations held out", found["slow-share_suggested_held_out"], "")
     yield amount("The same for an exhaustive sweep", found["slow-share_exhaustive"][0], "")
     shutil.rmtree(directory)

@@ -13,10 +13,12 @@ import tomllib
 import pytest
 from libidx.tune import config_file, follow
 from libidx.tune.__main__ import main
-from libidx.tune.choices import combinations, spread_sample
+from libidx.tune.choices import combinations, spread_sample, usual_space
 from libidx.tune.errors import TuneError
 from libidx.tune.fit import fit
-from libidx.tune.records import Log, read_logs
+from libidx.tune.records import Log, parse_record, read_logs
+from libidx.tune.search import rounds
+from libidx.tune.suggest import suggest
 from support.programs import command_line, run, stop
 
 import libidx
@@ -39,6 +41,7 @@ def log_line(settings, seconds, dataset="/data/run.idx"):
     record = {"version": 1, "time": time.time() + seconds, "dataset": dataset, "grid": [256] * 3, "ranks": 16}
     record |= {"patch": [128, 128, 64], "fields": 1, "sample_bytes": 4 * 256**3, "bits_per_block": 15}
     record |= {"blocks_per_file": int(settings["blocks_per_file"]), "seconds": {"total": seconds}}
+    record |= {"bytes_per_second": record["sample_bytes"] / seconds}
     return json.dumps(record | {"options": {"codec": "none", "memory_limit": "64MiB"} | settings}) + "\n"
 
 
@@ -103,6 +106,59 @@ def test_suggest_says_when_it_extrapolates(log, tune):
     assert "samples in the grid" in err and "codec=zip" in err and "extrapolating" in out
     settings = tomllib.loads(out)
     assert settings["aggregators"] <= 2 and settings["blocks_per_file"] == 8 * 128
+
+
+def configuration(choice):
+    return parse_record(log_line(choice, 1)).configuration
+
+
+def searched(runs, seed, fails=lambda choice: False):
+    """The rounds of a search on the formula, and what it measured."""
+    choices, seconds, found = combinations(SPACE), {}, []
+    for some in rounds(choices, runs, seed, configuration(choices[0]), lambda: seconds):
+        found.append(some)
+        seconds.update({configuration(choice): formula(choice) for choice in some if not fails(choice)})
+    return found, seconds
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_search_finds_the_best_in_a_fifth_of_the_runs(seed):
+    """Two of the 80 are best, so 16 at random would have one about every third time."""
+    _, seconds = searched(16, seed)
+    assert len(seconds) == 16
+    assert min(seconds.values()) == min(map(formula, combinations(SPACE)))
+
+
+@pytest.mark.parametrize(("runs", "sizes"), [(0, []), (3, [3]), (7, [5, 1, 1]), (99, [80])])
+def test_a_search_keeps_to_its_runs(runs, sizes):
+    assert list(map(len, searched(runs, 0)[0])) == sizes
+
+
+def test_a_search_turns_away_from_what_fails():
+    found, _ = searched(12, 0, fails=lambda choice: choice["placement"] == "uniform")
+    assert [choice["placement"] for (choice,) in found[1:]].count("uniform") <= 1
+
+
+def test_a_measurement_counts_as_it_is():
+    seconds = {configuration(choice): formula(choice) for choice in combinations(SPACE)}
+    odd = max(seconds, key=seconds.get)
+    seconds[odd] = 0.99 * min(seconds.values())
+    found = suggest(seconds, odd, odd.job, {})
+    assert found.configuration == odd and found.seconds == pytest.approx(seconds[odd])
+
+
+@pytest.mark.parametrize("given", [{}, {"merge": "off"}, {"index": "local"}])
+def test_partitions_are_chosen_only_where_they_are_merged(given):
+    start = configuration(combinations(SPACE)[0] | {"merge": "on", "index": "hybrid"})
+    assert ("partitions" in usual_space(start.changed(given))) == (not given)
+    seconds = {start.changed({"partitions": str(n), "aggregators": str(n)}): 1 / n for n in (1, 2, 4)}
+    assert ("partitions" in suggest(seconds, start, start.job, given).settings) == (not given)
+
+
+def test_waiting_under_async_is_not_tuned():
+    entry = json.loads(log_line(combinations(SPACE)[0], 2)) | {"time": 100, "seconds": {"total": 30}}
+    record = parse_record(json.dumps(entry))
+    assert (record.began, record.seconds) == (70, 2)
 
 
 def test_a_log_may_be_torn_or_still_growing(tmp_path, capfd):
@@ -201,6 +257,13 @@ def test_sweep_runs_a_program_and_goes_on_after_a_failure(tmp_path, tune, monkey
     _, err = tune(*f"sweep log --set sync=off --vary memory_limit=10,8MB -- {program}".split())
     assert "memory_limit=10B ended with status 1" in err
     assert [one.configuration.settings["memory_limit"] for one in read_logs([tmp_path / "log"])] == ["64MiB", "8MB"]
+
+
+def test_sweep_may_vary_a_key_that_the_log_resolves(tmp_path, tune, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    varied = "--vary blocks_per_file=auto,1,2,4 --vary threads=1,2"
+    tune(*f"sweep log --dims 16,16,16 --steps 1 --set sync=off --runs 7 {varied}".split())
+    assert len(read_logs([tmp_path / "log"])) == 7
 
 
 def test_sweep_keeps_to_its_time(tmp_path, tune, monkeypatch):

@@ -16,7 +16,6 @@ from libidx.tune import config_file
 from libidx.tune.choices import SPEED_KEYS, settings_text
 from libidx.tune.errors import PROGRAM, TuneError, say
 from libidx.tune.records import Job, Triple, read_logs, triple, typical_seconds
-from libidx.tune.sweep import Sweep, sweep
 from libidx.tune.workload import largest_patch
 
 EXAMPLES = """examples:
@@ -103,6 +102,8 @@ def define_sweep(parser: Parser) -> None:
 def run_sweep(given: argparse.Namespace) -> None:
     if not given.directory.is_dir():
         raise TuneError(f"{given.directory} is not a directory; give one on the storage to measure")
+    from libidx.tune.sweep import Sweep, sweep
+
     same = ("log", "launcher", "command", "fields", "dtype", "steps", "directory", "runs", "seconds", "seed")
     named = {name: getattr(given, name) for name in same}
     sweep(Sweep(grid=given.dims, settings=dict(given.set), space=dict(given.vary), **named))

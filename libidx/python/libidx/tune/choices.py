@@ -11,7 +11,7 @@ from typing import TypeAlias
 from libidx.tune.records import Configuration, Settings
 
 # These change only how long a commit takes. Whatever changes the values, the guarantees, or who can read a step
-# (codec, sync, merge, drop_levels and so on) is the user's decision.
+# (codec, sync, merge, drop_levels and so on) is the user's decision. So is partitions, unless may_partition.
 SPEED_KEYS = (
     "aggregators",
     "bits_per_block",
@@ -56,19 +56,27 @@ def powers_of_two(least: int, most: int, count: int) -> list[int]:
     return sorted({2 ** round(low + (high - low) * i / (count - 1)) for i in range(count)})
 
 
+def may_partition(start: Configuration) -> bool:
+    """Whether partitions end as one dataset. Otherwise their number decides whether OpenVisus can read a step."""
+    return start.settings.get("merge") != "off" and start.settings.get("index") != "local"
+
+
 def usual_space(start: Configuration) -> Space:
     """Around what is sensible for the job. At scale it leaves out single writers, which would take hours."""
     ranks = start.job.ranks
     fewest = ranks // 256
     blocks = 2 ** max(0, start.job.levels - int(start.settings["bits_per_block"]))
     files = powers_of_two(min(fewest, blocks), min(4 * ranks, blocks), 5)
-    return {
+    space = {
         "aggregators": ["auto", *map(str, powers_of_two(fewest, ranks, 4))],
         "blocks_per_file": [str(blocks // count) for count in files],
         "partitions": ["auto", *(str(n) for n in powers_of_two(ranks // 4096, min(ranks, 1024), 3) if n > 1)],
         "placement": ["localized", "uniform"],
         "restructure": ["off", "default"],
     }
+    if not may_partition(start):
+        del space["partitions"]
+    return space
 
 
 def combinations(space: Space) -> list[Settings]:

@@ -7,12 +7,10 @@ from pathlib import Path
 from libidx.tune import config_file
 from libidx.tune.choices import Space, combinations, same_value, settings_text, spread_sample, usual_space
 from libidx.tune.errors import TuneError, say
-from libidx.tune.model import Model
 from libidx.tune.records import Configuration, Log, Record, Settings, typical_seconds
+from libidx.tune.search import BLIND_TRIALS, most_promising
 
 POLL_SECONDS = 0.1
-# A model needs some variety before its advice is worth following.
-BLIND_TRIALS = 4
 # The choice has settled when so many trials in a row have gained no more than noise would.
 SETTLING_TRIALS = 3
 LEAST_GAIN = 0.03
@@ -105,12 +103,12 @@ class Follower:
     def _next_choice(self) -> Settings | None:
         choices = combinations(self._space)
         tried = [choice for choice, _ in self._tried]
-        candidates = {self._start.changed(choice): choice for choice in choices if choice not in tried}
-        if not candidates:
+        untried = [choice for choice in choices if choice not in tried]
+        if not untried:
             return None
         if len(tried) <= BLIND_TRIALS:
             return next(choice for choice in spread_sample(choices, len(tried) + 1, seed=0) if choice not in tried)
-        return candidates[Model(typical_seconds(self._history)).fastest(list(candidates), optimism=1)]
+        return most_promising(untried, self._start, typical_seconds(self._history))
 
     def _try(self, choice: Settings) -> None:
         config_file.update(self._plan.config, choice, self._dataset)

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.dummy import DummyRegressor
-from sklearn.ensemble import ExtraTreesRegressor, GradientBoostingRegressor, VotingRegressor
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold
@@ -42,12 +42,14 @@ def features(configuration: Configuration) -> dict[str, float | str]:
     files = max(1, 2 ** (job.levels - int(settings["bits_per_block"])) / int(settings["blocks_per_file"]))
     partitions = number_in(settings.get("partitions", "auto")) or 1
     files = max(files, partitions)
-    writers = min(job.ranks, number_in(settings.get("aggregators", "auto")) or files)
+    # Every partition has an aggregator.
+    writers = min(job.ranks, max(partitions, number_in(settings.get("aggregators", "auto")) or files))
     figures = {
         "files": files,
         "writers": writers,
         "opens": max(files, writers),
         "writers of a file": max(1, writers / files),
+        "files of a writer": max(1, files / writers),
         "files of a partition": files / partitions,
         "ranks of a writer": job.ranks / writers,
         "bytes in a file": job.step_bytes / files,
@@ -55,36 +57,39 @@ def features(configuration: Configuration) -> dict[str, float | str]:
     return found | {name: math.log2(value) for name, value in figures.items()}
 
 
-def regressor(kind: Kind) -> Any:
+def trend(kind: Kind) -> Any:
     if kind == "mean":
         return DummyRegressor()
-    if kind == "linear":
-        # Several features follow from others, so plain least squares has no single answer.
-        return Ridge(alpha=0.01)
-    forest = ExtraTreesRegressor(n_estimators=100, random_state=0)
-    return VotingRegressor([("forest", forest), ("boosted", GradientBoostingRegressor(random_state=0))])
+    # Several features follow from others, so plain least squares has no single answer. Under trees the line is held
+    # back further, since it must be sound after a handful of runs.
+    return Ridge(alpha=0.01 if kind == "linear" else 3)
 
 
 class Model:
-    """Learns the logarithm of the seconds for each byte, so that errors count in proportion at every size."""
+    """Learns the logarithm of the seconds for each byte, so that errors count in proportion at every size.
+
+    The trees learn what a linear trend leaves over: alone, they never expect a time below the least that they have
+    seen. They are grown in full, so a configuration that was measured counts by its measurement.
+    """
 
     def __init__(self, seconds: Mapping[Configuration, float], kind: Kind = "trees") -> None:
         self._columns = DictVectorizer(sparse=False)
         table = self._columns.fit_transform(list(map(features, seconds)))
-        costs = [math.log(time / configuration.job.step_bytes) for configuration, time in seconds.items()]
-        self._regressor = regressor(kind).fit(table, costs)
+        costs = np.log([time / configuration.job.step_bytes for configuration, time in seconds.items()])
+        self._trend = trend(kind).fit(table, costs)
+        self._trees = []
+        if kind == "trees":
+            forest = ExtraTreesRegressor(n_estimators=100, random_state=0)
+            self._trees = forest.fit(table, costs - self._trend.predict(table)).estimators_
 
     def seconds(self, configurations: Sequence[Configuration], optimism: float = 0) -> Numbers:
-        """With `optimism`, less by so many standard deviations of the forest's trees, where they disagree."""
+        """With `optimism`, less by so many standard deviations of the trees, where they disagree."""
         table = self._columns.transform(list(map(features, configurations)))
-        costs = self._regressor.predict(table)
-        if optimism:
-            trees = self._regressor.named_estimators_["forest"].estimators_
-            costs -= optimism * np.std([tree.predict(table) for tree in trees], axis=0)
+        costs = self._trend.predict(table)
+        if self._trees:
+            rests = np.array([tree.predict(table) for tree in self._trees])
+            costs += rests.mean(axis=0) - optimism * rests.std(axis=0)
         return np.asarray(np.exp(costs) * [configuration.job.step_bytes for configuration in configurations])
-
-    def fastest(self, configurations: Sequence[Configuration], optimism: float = 0) -> Configuration:
-        return configurations[int(np.argmin(self.seconds(configurations, optimism)))]
 
 
 def held_out_seconds(seconds: Mapping[Configuration, float], kind: Kind) -> Numbers:

@@ -78,10 +78,12 @@ def parse_record(line: bytes) -> Record:
     job = Job(triple(entry["grid"]), triple(entry["patch"]), *counts)
     settings = {key: str(value) for key, value in dict(entry["options"]).items() if key not in TELLING_KEYS}
     settings |= {key: str(int(entry[key])) for key in RESOLVED_KEYS}
-    seconds = float(entry["seconds"]["total"])
-    if not 0 < seconds < math.inf or min(*job.grid, *job.patch, job.ranks, job.fields, job.step_bytes) < 1:
-        raise ValueError("a time or a size is not positive")
-    return Record(str(entry["dataset"]), float(entry["time"]) - seconds, seconds, Configuration.of(job, settings))
+    speed = float(entry["bytes_per_second"])
+    if not 0 < speed < math.inf or min(*job.grid, *job.patch, job.ranks, job.fields, job.step_bytes) < 1:
+        raise ValueError("a speed or a size is not positive")
+    # Under async the total also counts waiting, so the time to tune comes from the speed.
+    began = float(entry["time"]) - float(entry["seconds"]["total"])
+    return Record(str(entry["dataset"]), began, job.step_bytes / speed, Configuration.of(job, settings))
 
 
 class Log:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from libidx.tune.choices import SPEED_KEYS, Space, combinations, number_in, same_value
+from libidx.tune.choices import SPEED_KEYS, Space, combinations, may_partition, number_in, same_value
 from libidx.tune.errors import TuneError
 from libidx.tune.model import Model, job_figures
 from libidx.tune.records import RESOLVED_KEYS, Configuration, Job, Settings
@@ -73,6 +73,8 @@ def suggest(
 ) -> Suggestion:
     """Options that are neither `given` nor chosen are as in `last`."""
     space = logged_space(seconds, job, given)
+    if not may_partition(last.changed(given)):
+        space.pop("partitions", None)
     if not space:
         raise TuneError("the log varies no option that is left to choose; run sweep")
     carried = {key: carried_over(key, last, job) for key in last.settings}
@@ -85,7 +87,7 @@ def suggest(
     if not candidates:
         raise TuneError("no memory_limit in the log surely holds this job's blocks; sweep with a larger one")
     model = Model(seconds)
-    best = model.fastest(candidates)
+    best = candidates[int(model.seconds(candidates).argmin())]
     # A number of blocks means a file size only with the size of a block.
     keys = sorted({*space, "bits_per_block"} if "blocks_per_file" in space else space)
     settings = {key: best.settings[key] for key in keys}

@@ -11,10 +11,11 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from libidx.tune.choices import Space, combinations, settings_text, spread_sample, usual_space
+from libidx.tune.choices import Space, combinations, settings_text, usual_space
 from libidx.tune.config_file import changed_text
 from libidx.tune.errors import TuneError, say
 from libidx.tune.records import Log, Settings, Triple, typical_seconds
+from libidx.tune.search import rounds
 
 
 @dataclass(frozen=True)
@@ -94,13 +95,15 @@ def sweep(plan: Sweep) -> None:
         space = plan.space or {key: values for key, values in usual_space(first).items() if key not in plan.settings}
         # A number of partitions would otherwise also change the size of the blocks, and with it that of the files.
         fixed = {"bits_per_block": first.settings["bits_per_block"]} if "blocks_per_file" in space else {}
-        every = combinations(space)
-        choices = [fixed | choice for choice in spread_sample(every, plan.runs - 1, plan.seed)]
-        say(f"trying {len(choices)} of {len(every)} combinations of {', '.join(space)}")
-        write_with(plan, choices, Path(scratch), deadline)
+        choices = [fixed | choice for choice in combinations(space)]
+        say(f"trying {min(plan.runs - 1, len(choices))} of {len(choices)} combinations of {', '.join(space)}")
+        for some in rounds(choices, plan.runs - 1, plan.seed, first, lambda: typical_seconds(records)):
+            if time.time() > deadline:
+                break
+            write_with(plan, some, Path(scratch), deadline)
+            records.extend(log.new_records())
     if time.time() > deadline:
         say(f"the {plan.seconds:g} seconds are spent")
-    records += log.new_records()
     seconds = typical_seconds(record for record in records if record.configuration.job == first.job)
     print(f"{len(records)} commits in {len(seconds)} configurations are in {plan.log}")
     for name, one in (("first", first), ("fastest", min(seconds, key=seconds.__getitem__))):
