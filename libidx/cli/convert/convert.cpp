@@ -9,6 +9,7 @@
 #include "convert/input.hpp"
 #include "convert/names.hpp"
 #include "convert/plot_steps.hpp"
+#include "convert/time_units.hpp"
 #include "convert/write_targets.hpp"
 #include "idx/dataset.hpp"
 
@@ -71,6 +72,23 @@ void check_existing(const Job& job, const Target& target, std::vector<std::strin
   }
 }
 
+/// New steps count their time as those do that stay in the dataset.
+void adopt_time_units(Target& target) {
+  const auto has_units = [](const TargetStep& step) { return step.setup.attributes.contains("time_units"); };
+  if (std::ranges::none_of(target.steps, has_units)) return;
+  Dataset dataset(target.path);
+  for (const StepEntry& step : dataset.describe().steps) {
+    if (std::ranges::count(target.steps, step.number, &TargetStep::number) > 0) continue;
+    const StepSummary old = dataset.describe_step(step.number, "");
+    if (old.state != StepState::online) continue;
+    if (!old.attributes.contains("time_units")) return;
+    for (TargetStep& added : target.steps) {
+      convert_time(added.setup.time, added.setup.attributes, old.attributes.at("time_units"), "the input");
+    }
+    return;
+  }
+}
+
 /// all_or_none, for work that may find the command line at fault.
 void check_on_all_ranks(Communicator& communicator, const std::function<void()>& work) {
   bool is_usage = false;
@@ -97,8 +115,10 @@ void run_convert(const ConvertArguments& arguments, const std::shared_ptr<Commun
   std::vector<std::string> warnings;
   check_on_all_ranks(*communicator, [&] {
     targets = targets_for(job, warnings);
-    for (const Target& target : targets) {
-      if (communicator->rank() == 0 && std::filesystem::exists(target.path)) check_existing(job, target, warnings);
+    for (Target& target : targets) {
+      if (!std::filesystem::exists(target.path)) continue;
+      adopt_time_units(target);
+      if (communicator->rank() == 0) check_existing(job, target, warnings);
     }
   });
   std::ranges::move(write_targets(std::move(targets), job.output, communicator), std::back_inserter(warnings));

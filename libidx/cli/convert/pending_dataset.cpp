@@ -50,7 +50,7 @@ class HidingStorage final : public Storage {
   }
 
  private:
-  const std::string& real(const std::string& path) const { return hides_ && path == header_ ? hidden_ : path; }
+  std::string real(const std::string& path) const { return hides_ && path == header_ ? hidden_ : path; }
 
   std::shared_ptr<Storage> files_ = posix_storage();
   std::string header_;
@@ -79,13 +79,13 @@ PendingDataset::PendingDataset(const std::string& path, WriterSetup setup,
   if (!is_left_over_ && !writer_->options().after_commit.empty()) storage_->hide(false);
 }
 
-void PendingDataset::publish() {
+std::vector<CommitReport> PendingDataset::publish() {
   all_or_none(*communicator_, [&] {
     if (storage_->hides() && communicator_->rank() == 0) storage_->reveal(writer_->options().sync);
   });
   storage_->hide(false);
   Writer closing = *std::exchange(writer_, std::nullopt);
-  closing.close();
+  return closing.close();
 }
 
 std::vector<std::int64_t> PendingDataset::discard() {

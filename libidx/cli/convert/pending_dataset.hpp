@@ -21,8 +21,8 @@ class PendingDataset {
 
   Writer& writer() { return *writer_; }
 
-  /// Once the writer has no commit under way: makes a new dataset appear, and closes the writer.
-  void publish();
+  /// Once the writer has no commit under way: makes a new dataset appear, and returns what Writer::close does.
+  std::vector<CommitReport> publish();
 
   /// Takes back the steps that were added, and with them a new dataset. Returns the steps that were replaced, which
   /// stay so.

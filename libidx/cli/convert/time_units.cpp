@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <map>
 #include <sstream>
 
 #include "convert/names.hpp"
+#include "idx/error.hpp"
 
 namespace idx::cli {
 namespace {
@@ -62,12 +62,19 @@ std::optional<TimeUnits> parse(const std::string& text, const std::string& calen
 
 }  // namespace
 
-std::optional<double> convert_time(double time, const std::string& from, const std::string& to,
-                                   const std::string& calendar) {
-  const auto old_units = parse(from, calendar);
-  const auto new_units = parse(to, calendar);
-  if (!old_units || !new_units) return std::nullopt;
-  return (time * old_units->seconds + (old_units->epoch_seconds - new_units->epoch_seconds)) / new_units->seconds;
+void convert_time(std::optional<double>& time, std::map<std::string, std::string>& attributes,
+                  const std::string& wanted, const std::string& whose) {
+  const auto units = attributes.find("time_units");
+  if (!time || units == attributes.end() || units->second == wanted) return;
+  const std::string calendar = attributes.contains("calendar") ? attributes.at("calendar") : "";
+  const auto from = parse(units->second, calendar);
+  const auto to = parse(wanted, calendar);
+  if (!from || !to) {
+    throw Error(ErrorCode::invalid_argument, whose + " has times in '" + units->second +
+                                                 "', which cannot be put into '" + wanted + "'; give them with --time");
+  }
+  time = (*time * from->seconds + (from->epoch_seconds - to->epoch_seconds)) / to->seconds;
+  units->second = wanted;
 }
 
 }  // namespace idx::cli

@@ -36,16 +36,7 @@ Moment Timeline::in_common_units(Moment moment, std::size_t input) {
   const auto units = moment.attributes.find("time_units");
   if (!moment.time || units == moment.attributes.end() || !job_.times.empty()) return moment;
   if (!time_units_) time_units_ = units->second;
-  if (units->second == *time_units_) return moment;
-  const auto calendar = moment.attributes.find("calendar");
-  moment.time = convert_time(*moment.time, units->second, *time_units_,
-                             calendar == moment.attributes.end() ? "" : calendar->second);
-  if (!moment.time) {
-    throw Error(ErrorCode::invalid_argument, job_.inputs[input] + " has times in '" + units->second +
-                                                 "', which cannot be put into '" + *time_units_ +
-                                                 "'; give them with --time");
-  }
-  units->second = *time_units_;
+  convert_time(moment.time, moment.attributes, *time_units_, job_.inputs[input]);
   return moment;
 }
 

@@ -70,7 +70,9 @@ class Conversion {
     }
     all_or_none(*communicator_, Interrupts::check);
     // The main dataset appears last, as the sign that all are there.
-    for (auto dataset = datasets_.rbegin(); dataset != datasets_.rend(); ++dataset) dataset->publish();
+    for (std::size_t i = targets.size(); i-- > 0;) {
+      for (const CommitReport& report : datasets_[i].publish()) tell(report, targets[i]);
+    }
     for (const auto& [fate, count] : tally_) warnings_.push_back(tally_text(fate, count));
     return warnings_;
   }

@@ -5,7 +5,7 @@ import pytest
 from converting import assert_positions, convert, fields, positions, times
 from support import arrays
 from support.arrays import SMALL_BLOCKS, assert_same, at_level, damage_first_block, info, noise, read, step_folder
-from support.programs import error_line
+from support.programs import error_line, run
 
 SHAPE = (20, 33, 70)
 WIND = noise((*SHAPE, 3), "int16") // 4096
@@ -97,3 +97,13 @@ def test_a_lossy_source_is_named(dataset, copy):
     arrays.convert(dataset, [noise((32, 32, 32))], "--set", "codec=zfp:tolerance=0.1", *SMALL_BLOCKS)
     assert "errors of up to" in convert(dataset, copy)
     assert_same(read(copy), read(dataset))
+
+
+@pytest.mark.parametrize("name", ["ov_3d_origin", "ov_3d_multi_time", "ov_3d_partial", "pidx_4rank_irregular"])
+def test_other_writers_datasets(dataset, copy, shared_dir, name):
+    source = min((shared_dir / "corpus" / name).glob("*.idx"))
+    assert ("never written" in convert(source, copy)) == (name == "ov_3d_partial")
+    assert times(copy) == times(source)
+    for field in fields(source):
+        run("idx", "read", source, "--field", field, "--step", "last", "--out", "expected.npy")
+        assert_same(read(copy, "--step", "last", field=field), np.load("expected.npy"))

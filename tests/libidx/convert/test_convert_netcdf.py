@@ -181,6 +181,19 @@ def test_each_grid_gets_a_dataset(dataset):
     assert "choose from 'XLONG', 'RAIN'" in error_line("idx", "convert", path, "none.idx", "--field", "ZNU")
 
 
+def test_times_that_the_variable_names(dataset):
+    """As NEMO writes them, and as they are once one time is cut out."""
+    named, seconds = {"coordinates": "centered"}, {"standard_name": "time", "units": "seconds since 1900-01-01"}
+    counter = ("counter", [0.0], {"axis": "T"})
+    u = noise((1, 3, 4))
+    convert(
+        write("a.nc", {"counter": counter, "centered": ("counter", [7.0], seconds), "u": ("counter y x", u, named)}),
+        dataset,
+    )
+    convert(write("b.nc", {"centered": ("", 9.0, seconds), "u": ("y x", u[0], named)}), dataset, "--step", 1)
+    assert times(dataset) == {0: 7, 1: 9}
+
+
 def test_groups(dataset):
     a, b = noise((2, 3, 4)), noise((2, 3, 4), seed=1)
     contents = {"lon": ("lon", [0.0, 2, 4, 6]), "/sea/t": (SPACE, a), "/air/t": (SPACE, b), "/air/q": (SPACE, -b)}
@@ -225,6 +238,8 @@ def test_files_join_by_their_times(dataset, calendar, days):
 
     assert "order of their times" in convert(inputs[2], inputs[0], "sorted.idx")
     assert_same(read(dataset.with_name("sorted.idx"), "--step", 0, field="u"), u[0])
+    convert(inputs[0], "sorted.idx", "--step", 4)
+    assert (times("sorted.idx")[0], times("sorted.idx")[5]) == (-days, 0.5 - days)
     months = file("e.nc", "u", u[:1], [1.0], "months since 2001-01-01")
     assert "--time" in error_line("idx", "convert", inputs[0], months, "months.idx")
 

@@ -4,6 +4,7 @@ import os
 import resource
 import signal
 import subprocess
+import time
 
 import numpy as np
 import pytest
@@ -55,6 +56,26 @@ def test_the_folder_keeps_other_files(dataset):
     before = files_in(dataset.parent)
     stop_half_way(dataset, signal.SIGINT)
     assert files_in(dataset.parent) == before
+
+
+def test_targets_are_emptied_too(dataset):
+    for name in "ab":
+        os.mkdir(name)
+    stop_half_way(dataset, signal.SIGTERM, "--set", "targets=a,b", "--set", "async=on")
+    assert not [path for path in dataset.parent.rglob("*") if not path.is_dir() and path.suffix != ".npy"]
+
+
+def test_a_program_can_open_each_step(dataset):
+    program = dataset.with_name("check")
+    program.write_text('#!/bin/sh\nidx read "$1" --step "$2" --field data --out "step$2.npy"\n')
+    program.chmod(0o755)
+    options = ["--axes", "tzyx", "--steps", "0:2", "--set", f"after_commit={program}"]
+    assert convert("many.npy", dataset, *options) == ""
+    deadline = time.monotonic() + 60
+    while len(list(dataset.parent.glob("step*.npy"))) < 3 and time.monotonic() < deadline:
+        time.sleep(0.02)
+    for step in range(3):
+        assert_same(np.load(f"step{step}.npy"), ARRAY[step])
 
 
 def test_a_kill_leaves_no_dataset_and_nothing_in_the_way(dataset):

@@ -26,7 +26,10 @@ class OneArray final : public Container {
       std::int64_t index = 0;
       for (std::size_t i = 0; i < at.size(); ++i) index = index * dimensions[i].length + at[i];
       read_exactly(*file_, path_, offset_ + index * value_bytes, bytes.subspan(done, run_bytes));
-      for (std::size_t i = outer; i-- > 0 && ++at[i] == slab.start[i] + slab.count[i];) at[i] = slab.start[i];
+      for (std::size_t i = outer; i-- > 0;) {
+        if (++at[i] < slab.start[i] + slab.count[i]) break;
+        at[i] = slab.start[i];
+      }
     }
     if (big_endian_) reverse_byte_order(arrays_.front().type, bytes);
   }

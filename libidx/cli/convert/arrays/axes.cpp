@@ -53,7 +53,7 @@ std::string stated_roles(const Container& container, const Array& array) {
 
 /// The lists beside an array whose dimensions have no names tell its order. The usual orders are tried first.
 std::optional<std::string> order_of_lists(const Container& container, const Array& array) {
-  for (const std::string letters : {"yx", "xy", "zyx", "xyz", "tyx", "txy", "tzyx", "txyz", "xyzt", "zyxc", "xyzc"}) {
+  for (std::string letters : {"yx", "xy", "zyx", "xyz", "tyx", "txy", "tzyx", "txyz", "xyzt", "zyxc", "xyzc"}) {
     const auto fits = [&](const Dimension& dimension, char role) {
       const auto list = list_beside(container, array, role);
       return role == 'c' || (list && container.arrays()[*list].dimensions.front().length == dimension.length);

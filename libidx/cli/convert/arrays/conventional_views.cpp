@@ -88,7 +88,8 @@ std::vector<ArrayView> conventional_views(Container& container, const std::vecto
   for (std::size_t i = 0; i < container.arrays().size(); ++i) {
     const Array& array = container.arrays()[i];
     if (array.dimensions.empty() && !array.obstacle.empty()) views.push_back(view_of(array, ""));
-    if (array.dimensions.size() < 2 || bounds.contains(i)) continue;
+    // The tables of an unstructured mesh have a cf_role.
+    if (array.dimensions.size() < 2 || bounds.contains(i) || !array.attributes.text("cf_role").empty()) continue;
     const Roles roles = roles_of(container, array, axes);
     if (roles.obstacle.empty() && !is_gridded(roles.letters)) continue;
     ArrayView& view = views.emplace_back(view_of(array, roles.letters));

@@ -32,7 +32,8 @@ std::optional<std::size_t> coordinates_for(const Container& container, const Arr
   std::optional<std::size_t> own = dimension.coordinates;
   if (own && arrays[*own].count() != static_cast<double>(dimension.length)) own.reset();
   const std::string units = own ? arrays[*own].attributes.text("units") : "";
-  const bool only_counts = !own || (arrays[*own].type < ScalarType::float32 && (units.empty() || units == "1"));
+  const bool has_no_units = units.empty() || units == "1";
+  const bool only_counts = !own || (has_no_units && (role == 't' || arrays[*own].type < ScalarType::float32));
   if (!only_counts) return own;
   std::vector<std::size_t> lists = auxiliary_coordinates(container, array);
   if (const auto beside = list_beside(container, array, role); beside && !own) lists.push_back(*beside);
@@ -178,7 +179,11 @@ Moment moment_at(double time, const Attributes& attributes) {
 }
 
 std::vector<Moment> single_moment(Container& container, const Array& array) {
-  if (const auto list = container.find("time", group_of(array.path))) {
+  std::optional<std::size_t> list = container.find("time", group_of(array.path));
+  for (const std::size_t index : auxiliary_coordinates(container, array)) {
+    if (container.arrays()[index].attributes.text("standard_name") == "time") list = index;
+  }
+  if (list) {
     if (container.arrays()[*list].count() != 1) return {};
     return {moment_at(unpacked_numbers(container, *list).front(), container.arrays()[*list].attributes)};
   }

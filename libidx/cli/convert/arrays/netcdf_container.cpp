@@ -105,7 +105,8 @@ class NetcdfContainer final : public Container {
 
   /// In a classic file, each thing has a name, padded to four bytes, and so many words of four.
   void count_entry(const std::string& name, std::size_t words, std::size_t bytes = 0) {
-    least_bytes_ += 4.0 * static_cast<double>((name.size() + 3) / 4 + words + (bytes + 3) / 4);
+    const std::size_t all_words = (name.size() + 3) / 4 + words + (bytes + 3) / 4;
+    least_bytes_ += static_cast<double>(4 * all_words);
   }
 
   /// The library gives zeros for what lies past the end of a classic file.
