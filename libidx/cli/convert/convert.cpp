@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <thread>
 
 #include "command/output.hpp"
 #include "command/program.hpp"
@@ -15,6 +16,9 @@
 
 namespace idx::cli {
 namespace {
+
+/// One thread reads for them all, and cannot keep more busy.
+constexpr std::int64_t most_threads = 16;
 
 /// A shell lists out10 before out2.
 void put_in_natural_order(Job& job, Format format, std::vector<std::string>& warnings) {
@@ -113,9 +117,13 @@ void run_convert(const ConvertArguments& arguments, const std::shared_ptr<Commun
   const Job job = job_for(arguments);
   std::vector<Target> targets;
   std::vector<std::string> warnings;
+  // For compressing. All ranks may be on one node, and they need the same options.
+  const std::int64_t cores = communicator->minimum(std::thread::hardware_concurrency());
+  const auto threads = static_cast<int>(std::clamp<std::int64_t>(cores / communicator->size(), 1, most_threads));
   check_on_all_ranks(*communicator, [&] {
     targets = targets_for(job, warnings);
     for (Target& target : targets) {
+      target.setup.options.threads = threads;
       if (!std::filesystem::exists(target.path)) continue;
       adopt_time_units(target);
       if (communicator->rank() == 0) check_existing(job, target, warnings);
