@@ -39,6 +39,17 @@ double samples_in(const Variable& variable) {
   return static_cast<double>(size[0]) * static_cast<double>(size[1]) * static_cast<double>(size[2]);
 }
 
+/// Variables of one name are one field, unless they are of the same time, as a point array and a cell array are.
+std::set<std::string> names_in_doubt(const std::vector<Variable>& variables) {
+  std::set<std::tuple<std::string, std::optional<double>, std::map<std::string, std::string>>> seen;
+  std::set<std::string> names;
+  for (const Variable& variable : variables) {
+    const Moment first = variable.moments.empty() ? Moment{} : variable.moments.front();
+    if (!seen.emplace(variable.field.name, first.time, first.attributes).second) names.insert(variable.field.name);
+  }
+  return names;
+}
+
 [[noreturn]] void refuse(const std::string& path, const Variable& variable, const std::string& more = {}) {
   const std::string name = variable.field.name.empty() ? "it" : "'" + variable.field.name + "'";
   throw Error(ErrorCode::unsupported, path + ": " + name + " " + variable.obstacle + more);
@@ -90,6 +101,7 @@ std::map<std::size_t, Field> Choice::all_of(std::size_t input, const std::vector
   const Variable& largest = *std::ranges::max_element(variables, {}, rank);
   if (!largest.obstacle.empty())
     refuse(job_.inputs[input], largest, variables.size() > 1 ? "; or choose others with --field" : "");
+  const std::set<std::string> in_doubt = names_in_doubt(variables);
   std::map<std::size_t, Field> fields;
   for (std::size_t i = 0; i < variables.size(); ++i) {
     const Variable& variable = variables[i];
@@ -98,7 +110,8 @@ std::map<std::size_t, Field> Choice::all_of(std::size_t input, const std::vector
     } else if (!variable.obstacle.empty()) {
       remarks_.add(variable.field.name, "was left out: it " + variable.obstacle);
     } else {
-      fields[i] = field_for(variable, variable.field.name, 0);
+      const bool goes_by_path = in_doubt.contains(variable.field.name) && !variable.path.empty();
+      fields[i] = field_for(variable, goes_by_path ? variable.path : variable.field.name, 0);
     }
   }
   const auto same_name = [&](const auto& one) { return one.second.name == fields.begin()->second.name; };

@@ -62,6 +62,12 @@ void check_existing(const Job& job, const Target& target, std::vector<std::strin
     throw Error(ErrorCode::invalid_argument,
                 target.path + " has another geometry than the inputs; write a new dataset");
   }
+  const bool is_input = std::ranges::any_of(
+      job.inputs, [&](const std::string& input) { return std::filesystem::equivalent(input, target.path); });
+  const auto refuse_loss = [&](const std::string& what) {
+    throw Error(ErrorCode::invalid_argument,
+                target.path + " is an input too, and would lose " + what + "; write a new dataset");
+  };
   for (const TargetStep& step : target.steps) {
     if (!std::ranges::binary_search(description.steps, step.number, {}, &StepEntry::number)) continue;
     const std::string name = "step " + std::to_string(step.number);
@@ -69,8 +75,10 @@ void check_existing(const Job& job, const Target& target, std::vector<std::strin
       throw Error(ErrorCode::already_exists,
                   target.path + " has " + name + " already; choose another --step, or replace it with --overwrite");
     }
+    if (is_input && (job.first_step || job.inputs.size() > 1)) refuse_loss(name);
     for (const FieldSummary& held : dataset.describe_step(step.number, "").fields) {
       if (std::ranges::count(target.setup.fields, held.name, &Field::name) > 0) continue;
+      if (is_input) refuse_loss("the field '" + held.name + "'");
       warnings.push_back(name + " was replaced as a whole, and no longer holds the field '" + held.name + "'");
     }
   }

@@ -67,6 +67,7 @@ struct Variable {
   std::string obstacle{};
   /// What was assumed or is lost, in the same form. The user is told if the variable is converted.
   std::vector<std::string> warnings{};
+  std::string axis_units{};  ///< Those of x, y and z, such as "km,km,hPa".
 };
 
 /// How many samples met each fate, such as "of 'u' are damaged". The user is told of them all.

@@ -33,6 +33,7 @@ Target target_for(const Job& job, const Grid& grid, const std::vector<InputStep>
     if (fields.empty() || fields == latest) continue;
     latest = fields;
     target.steps.push_back({number, setup, [loader, fields](Share& share) { loader->load(fields, share); }});
+    if (!grid.axis_units.empty()) target.steps.back().setup.attributes["axis_units"] = as_utf8(grid.axis_units);
   }
   return target;
 }

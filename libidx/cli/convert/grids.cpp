@@ -97,7 +97,7 @@ void Grids::check_same(const Known& known, const std::string& place, const Grid&
 void Grids::add(const std::string& path, const Variable& variable, const Field& field) {
   const std::string place =
       variable.field.name.empty() ? path : "'" + (variable.path.empty() ? field.name : variable.path) + "' of " + path;
-  Grid grid{.size = variable.size, .axes = variable.axes};
+  Grid grid{.size = variable.size, .axes = variable.axes, .axis_units = job_.spacing ? "" : variable.axis_units};
   if (variable.geometry) {
     grid.geometry = overridden(rising(*variable.geometry, variable.size, job_), job_);
     grid.flips = flips_for(*variable.geometry, job_);
@@ -120,6 +120,7 @@ void Grids::add(const std::string& path, const Variable& variable, const Field& 
   if (index == grids_.size()) grids_.push_back(grid);
   Grid& home = grids_[index];
   if (!home.geometry) std::tie(home.geometry, home.flips) = std::tie(grid.geometry, grid.flips);
+  if (home.axis_units.empty()) home.axis_units = grid.axis_units;
   home.fields.push_back(field);
   known_.emplace(field.name, Known{index, field, place});
 }

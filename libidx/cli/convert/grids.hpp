@@ -28,6 +28,7 @@ struct Grid {
   std::optional<Geometry> geometry{};  ///< As the dataset is to have it. Nothing if no input gives one.
   Flips flips{};                       ///< For the variables that have no geometry of their own.
   std::string axes{};
+  std::string axis_units{};
   std::vector<Field> fields{};
 };
 

@@ -48,6 +48,12 @@ def test_recompress_in_place(dataset, steps):
     assert_same(read(dataset, "--step", 11), steps[1])
 
 
+def test_an_input_loses_nothing_to_its_own_conversion(dataset, steps):
+    for options, loss in [("--step=11", "lose step 11"), ("--field=data", "lose the field 'wind'")]:
+        assert loss in error_line("idx", "convert", dataset.name, dataset, "--overwrite", options)
+    assert_same(read(dataset, "--step", 11), steps[1])
+
+
 def test_some_fields_steps_and_samples(dataset, copy, steps):
     part = ["--steps", "10:12:2", "--box", "3,4,5,60,30,18", "--stride", "2,1,4"]
     convert(dataset, copy, "--field", "data", "--field", "2*data", *part)

@@ -58,6 +58,37 @@ def test_lists_beside_an_array(dataset, turned):
     assert_positions(dataset, x, y, z)
 
 
+def test_lists_of_the_sides_of_cells(dataset):
+    array, (x, y, z) = noise(SHAPE), (np.arange(n + 1) ** 2.0 for n in SHAPE)
+    convert(write("in.h5", {"u": array, "x": x, "y": y, "z": z}), dataset)
+    assert_same(read(dataset, field="u"), array.T.copy())
+    assert (info(dataset)["centring"], info(dataset)["coordinates"]) == ("cell", [list(x), list(y), list(z)])
+
+
+@pytest.mark.parametrize(
+    ("shape", "lists", "warning"),
+    [
+        ((4, 4, 4), {"x": 4, "y": 4, "z": 4}, "taken as zyx; --axes xyz"),
+        (SHAPE, {"time": 3}, "--axes tyx"),
+        (SHAPE, {"x": 9}, "does not fit the list 'x'"),
+    ],
+)
+def test_lists_that_leave_doubt(dataset, shape, lists, warning):
+    arrays = {name: np.arange(length) for name, length in lists.items()}
+    assert warning in convert(write("in.h5", arrays | {"u": noise(shape)}), dataset)
+
+
+@pytest.mark.parametrize("in_groups", [False, True])
+def test_the_time_of_a_file_with_steps_is_no_step(dataset, in_groups):
+    u = noise((2, *SHAPE))
+    arrays = {"step_0/u": u[0], "step_1/u": u[1]} if in_groups else {"u": u}
+    with h5py.File(write("in.h5", arrays | {"mask": u[0]}), "a") as file:
+        file.attrs.update(step=7, time=3.5)
+    convert("in.h5", dataset, "--axes", "tzyx")
+    assert times(dataset) == {0: None, 1: None}
+    assert_same(read(dataset, "--step", 1, field="mask"), u[0])
+
+
 def test_geometry_in_attributes(dataset):
     with h5py.File(write("in.h5", {"u": noise(SHAPE)}), "a") as file:
         file.attrs.update(Origin=[1, 2, 3], time=7)

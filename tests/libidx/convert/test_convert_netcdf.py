@@ -194,6 +194,16 @@ def test_times_that_the_variable_names(dataset):
     assert times(dataset) == {0: 7, 1: 9}
 
 
+def test_lengths_get_one_unit_and_bytes_their_range(dataset):
+    array = np.arange(0, 240, 10, dtype="u1").reshape(2, 3, 4)
+    axes = {"x": ([0.0, 1, 2, 3], "km"), "y": ([0.0, 1, 2], "km"), "z": ([0.0, 500], "m")}
+    contents = {name: (name, values, {"units": units}) for name, (values, units) in axes.items()}
+    contents["u"] = ("z y x", array.view("i1"), {"valid_range": np.int16([0, 255])})
+    assert "from m into km" in convert(write("in.nc", contents, FORMATS[0]), dataset)
+    assert (info(dataset)["spacing"], info(dataset)["attributes"]) == ([1, 1, 0.5], {"axis_units": "km,km,km"})
+    assert_same(read(dataset, field="u"), array)
+
+
 def test_groups(dataset):
     a, b = noise((2, 3, 4)), noise((2, 3, 4), seed=1)
     contents = {"lon": ("lon", [0.0, 2, 4, 6]), "/sea/t": (SPACE, a), "/air/t": (SPACE, b), "/air/q": (SPACE, -b)}

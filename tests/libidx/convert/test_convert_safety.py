@@ -61,7 +61,7 @@ def test_the_folder_keeps_other_files(dataset):
 def test_targets_are_emptied_too(dataset):
     for name in "ab":
         os.mkdir(name)
-    stop_half_way(dataset, signal.SIGTERM, "--set", "targets=a,b", "--set", "async=on")
+    stop_half_way(dataset, signal.SIGTERM, "--set", "targets=a,b")
     assert not [path for path in dataset.parent.rglob("*") if not path.is_dir() and path.suffix != ".npy"]
 
 

@@ -51,16 +51,43 @@ std::string stated_roles(const Container& container, const Array& array) {
   return letters;
 }
 
-/// The lists beside an array whose dimensions have no names tell its order. The usual orders are tried first.
-std::optional<std::string> order_of_lists(const Container& container, const Array& array) {
-  for (std::string letters : {"yx", "xy", "zyx", "xyz", "tyx", "txy", "tzyx", "txyz", "xyzt", "zyxc", "xyzc"}) {
+/// How many more entries the list beside an array has than a dimension: 1 for the sides of cells.
+std::optional<std::int64_t> surplus(const Container& container, const Array& array, const Dimension& dimension,
+                                    char role) {
+  const auto list = list_beside(container, array, role);
+  return list ? std::optional(container.arrays()[*list].dimensions.front().length - dimension.length) : std::nullopt;
+}
+
+/// The orders that the lists beside an array allow, the usual ones first. Lists of nodes fit best, then of cells'
+/// sides.
+std::vector<std::string> orders_of_lists(const Container& container, const Array& array) {
+  std::vector<std::string> orders;
+  for (const std::pair<int, int>& allowed : {std::pair{0, 0}, std::pair{1, 1}, std::pair{0, 1}}) {
     const auto fits = [&](const Dimension& dimension, char role) {
-      const auto list = list_beside(container, array, role);
-      return role == 'c' || (list && container.arrays()[*list].dimensions.front().length == dimension.length);
+      if (role == 'c') return true;
+      const std::int64_t more = surplus(container, array, dimension, role).value_or(-1);
+      return role == 't' ? more == 0 : more >= allowed.first && more <= allowed.second;
     };
-    if (std::ranges::equal(array.dimensions, letters, fits)) return letters;
+    for (const std::string_view letters :
+         {"yx", "xy", "zyx", "xyz", "tyx", "txy", "tzyx", "txyz", "xyzt", "zyxc", "xyzc"}) {
+      if (std::ranges::equal(array.dimensions, letters, fits)) orders.emplace_back(letters);
+    }
+    if (!orders.empty()) break;
   }
-  return std::nullopt;
+  return orders;
+}
+
+/// For an array whose dimensions say nothing of themselves.
+void follow_lists(const Container& container, const Array& array, Roles& roles) {
+  const std::vector<std::string> orders = orders_of_lists(container, array);
+  if (!orders.empty()) roles.letters = orders.front();
+  if (orders.size() > 1)
+    roles.warnings.push_back("was taken as " + orders[0] + "; --axes " + orders[1] + " says otherwise");
+  const Dimension& slowest = array.dimensions.front();
+  if (orders.empty() && array.dimensions.size() == 3 && slowest.length > 1 &&
+      surplus(container, array, slowest, 't') == 0) {
+    roles.warnings.emplace_back("was taken as zyx, though the list of times fits it; --axes tyx says otherwise");
+  }
 }
 
 /// Whether the file has an array with all but the last of these dimensions, which are then a grid.
@@ -140,7 +167,7 @@ Roles roles_of(const Container& container, const Array& array, const std::vector
   }
   Roles roles{stated_roles(container, array)};
   std::string& letters = roles.letters;
-  if (letters == std::string(letters.size(), no_role)) letters = order_of_lists(container, array).value_or(letters);
+  if (letters == std::string(letters.size(), no_role)) follow_lists(container, array, roles);
   const bool any_stated = letters.find_first_of("xyz") != std::string::npos;
   const auto assume = [&](std::size_t i, char role, const std::string& meaning) {
     letters[i] = role;

@@ -71,12 +71,29 @@ void give_names(const std::vector<std::string>& paths, std::vector<ArrayView>& v
   }
 }
 
-/// `idx read` notes which step a file is.
-void number_the_step(const Container& container, Variable& variable) {
-  const auto step = container.attributes_of("").number("step");
-  if (!step || !(*step >= 0 && *step < 0x1p31) || *step != std::floor(*step) || variable.moments.size() > 1) return;
-  variable.moments.resize(1);
-  variable.moments.front().number = static_cast<std::int64_t>(*step);
+/// What the file as a whole says of its time holds only if nothing else gives steps.
+void give_moments(Container& container, std::vector<ArrayView>& views) {
+  const auto in_step_group = [&](const ArrayView& view) {
+    return step_group(container, view.variable.path).has_value();
+  };
+  const auto has_time = [](const ArrayView& view) { return view.roles.find('t') != std::string::npos; };
+  const bool has_groups = std::ranges::any_of(views, in_step_group);
+  const bool has_steps = has_groups || std::ranges::any_of(views, has_time);
+  std::size_t most_moments = 0;
+  for (ArrayView& view : views) {
+    Variable& variable = view.variable;
+    if (!variable.obstacle.empty()) continue;
+    const std::string top = has_steps ? step_group(container, variable.path).value_or(variable.path) : "";
+    variable.moments = moments_of(container, container.arrays()[*view.array], view.roles, top);
+    most_moments = std::max(most_moments, variable.moments.size());
+  }
+  // `idx read` notes which step a file is.
+  const double step = container.attributes_of("").number("step").value_or(-1);
+  if (has_groups || most_moments > 1 || !(step >= 0 && step < 0x1p31) || step != std::floor(step)) return;
+  for (ArrayView& view : views) {
+    if (most_moments == 0) view.variable.moments.resize(1);
+    for (Moment& moment : view.variable.moments) moment.number = static_cast<std::int64_t>(step);
+  }
 }
 
 }  // namespace
@@ -103,9 +120,8 @@ std::vector<ArrayView> conventional_views(Container& container, const std::vecto
     std::ranges::copy(roles.warnings, std::back_inserter(variable.warnings));
     describe_values(array, variable);
     describe_space(container, array, roles.letters, variable);
-    variable.moments = moments_of(container, array, roles.letters);
-    number_the_step(container, variable);
   }
+  give_moments(container, views);
   give_names(gather_step_groups(container, views), views);
   return views;
 }

@@ -18,11 +18,15 @@ struct Positions {
   std::vector<double> lines{};  ///< Of cells that touch, and have the samples at their centres.
   double rounding = 0;          ///< How far storing them may have moved them.
   bool points_down = false;
+  std::string units{};
 };
 
-bool lies_along(const Array& list, const Dimension& dimension) {
-  if (list.dimensions.size() != 1 || list.dimensions.front().length != dimension.length) return false;
-  return list.dimensions.front().name.empty() || list.dimensions.front().name == dimension.name;
+/// A list without a named dimension may also hold the sides of cells, which are one more.
+bool lies_along(const Array& list, const Dimension& dimension, char role) {
+  if (list.dimensions.size() != 1) return false;
+  const Dimension& its = list.dimensions.front();
+  if (its.name.empty() && role != 't' && its.length == dimension.length + 1) return true;
+  return its.length == dimension.length && (its.name.empty() || its.name == dimension.name);
 }
 
 /// A dimension's own coordinates, unless they only count, and a list that the array names has the role.
@@ -42,7 +46,7 @@ std::optional<std::size_t> coordinates_for(const Container& container, const Arr
     if (arrays[i].dimensions.size() == 1 && arrays[i].dimensions.front().name == dimension.name) lists.push_back(i);
   }
   const auto found = std::ranges::find_if(lists, [&](std::size_t list) {
-    return lies_along(arrays[list], dimension) && role_of_coordinates(arrays[list]) == role;
+    return lies_along(arrays[list], dimension, role) && role_of_coordinates(arrays[list]) == role;
   });
   return found == lists.end() ? own : *found;
 }
@@ -73,7 +77,7 @@ std::vector<double> lines_around(const Positions& positions, const std::vector<d
   return is_monotonic(lines) ? lines : std::vector<double>{};
 }
 
-Positions positions_from(Container& container, std::size_t list, char role, Variable& variable) {
+Positions positions_from(Container& container, std::size_t list, std::int64_t length, char role, Variable& variable) {
   const Array& array = container.arrays()[list];
   const std::string units = lower_case(array.attributes.text("units"));
   Positions positions{unpacked_numbers(container, list)};
@@ -86,13 +90,52 @@ Positions positions_from(Container& container, std::size_t list, char role, Vari
   const double epsilon = array.type == ScalarType::float32 ? std::numeric_limits<float>::epsilon()
                                                            : 16 * std::numeric_limits<double>::epsilon();
   positions.rounding = epsilon * std::max(std::abs(positions.samples.front()), std::abs(positions.samples.back()));
-  if (const auto bounds = container.find(array.attributes.text("bounds"), group_of(array.path))) {
+  positions.units = array.attributes.text("units");
+  if (std::ssize(positions.samples) > length) {
+    positions.lines = positions.samples;
+    positions.samples.pop_back();
+    for (std::int64_t i = 0; i < length; ++i) positions.samples[i] = (positions.lines[i] + positions.lines[i + 1]) / 2;
+  } else if (const auto bounds = container.find(array.attributes.text("bounds"), group_of(array.path))) {
     positions.lines = lines_around(positions, unpacked_numbers(container, *bounds));
   }
   const std::string positive = lower_case(array.attributes.text("positive"));
   const bool is_pressure = units.ends_with("pa") || units.find("bar") != std::string::npos;
   positions.points_down = role == 'z' && (positive.empty() ? is_pressure : positive == "down");
   return positions;
+}
+
+std::optional<double> metres_in(const std::string& units) {
+  static const std::map<std::string, double> lengths{
+      {"m", 1},     {"meter", 1},          {"meters", 1},       {"metre", 1},       {"metres", 1},
+      {"km", 1e3},  {"kilometer", 1e3},    {"kilometers", 1e3}, {"kilometre", 1e3}, {"kilometres", 1e3},
+      {"cm", 1e-2}, {"centimeters", 1e-2}, {"mm", 1e-3},        {"um", 1e-6},       {"nm", 1e-9}};
+  const auto found = lengths.find(units);
+  return found == lengths.end() ? std::nullopt : std::optional(found->second);
+}
+
+/// A geometry has one unit of length: that of the first axis that has any.
+void unify_lengths(std::array<Positions, 3>& axes, Variable& variable) {
+  std::string common;
+  for (int axis = 0; axis < 3; ++axis) {
+    Positions& one = axes[axis];
+    if (!metres_in(one.units)) continue;
+    if (common.empty()) common = one.units;
+    const double factor = *metres_in(one.units) / *metres_in(common);
+    if (factor == 1) continue;
+    for (double& position : one.samples) position *= factor;
+    for (double& position : one.lines) position *= factor;
+    one.rounding *= factor;
+    variable.warnings.push_back(std::string("has its ")
+                                    .append(1, "xyz"[axis])
+                                    .append(" coordinates put from ")
+                                    .append(one.units)
+                                    .append(" into ")
+                                    .append(common)
+                                    .append("; --spacing can say otherwise"));
+    one.units = common;
+  }
+  if (std::ranges::all_of(axes, &std::string::empty, &Positions::units)) return;
+  variable.axis_units = axes[0].units + "," + axes[1].units + "," + axes[2].units;
 }
 
 void set_axis(Geometry& geometry, int axis, const std::vector<double>& lines, double rounding) {
@@ -121,14 +164,15 @@ Geometry geometry_from(const std::array<Positions, 3>& axes, Geometry geometry) 
   return geometry;
 }
 
-/// The numbers of an attribute of the array, or else of the nearest group that has it. Case is ignored.
-std::vector<double> inherited(const Container& container, const Array& array, const std::string& name) {
+/// The numbers of an attribute of the array, or else of the nearest group up to `top` that has it. Case is ignored.
+std::vector<double> inherited(const Container& container, const Array& array, const std::string& name,
+                              const std::string& top = {}) {
   const Attributes* attributes = &array.attributes;
   for (std::string path = array.path;; path = group_of(path), attributes = &container.attributes_of(path)) {
     for (const auto& [key, attribute] : attributes->by_name) {
       if (lower_case(key) == name) return attribute.numbers;
     }
-    if (path.empty()) return {};
+    if (path.size() <= top.size()) return {};
   }
 }
 
@@ -178,16 +222,20 @@ Moment moment_at(double time, const Attributes& attributes) {
   return moment;
 }
 
-std::vector<Moment> single_moment(Container& container, const Array& array) {
-  std::optional<std::size_t> list = container.find("time", group_of(array.path));
-  for (const std::size_t index : auxiliary_coordinates(container, array)) {
-    if (container.arrays()[index].attributes.text("standard_name") == "time") list = index;
+std::vector<Moment> single_moment(Container& container, const Array& array, const std::string& top) {
+  const std::vector<Array>& arrays = container.arrays();
+  std::vector<std::size_t> lists = auxiliary_coordinates(container, array);
+  std::erase_if(lists, [&](std::size_t list) {
+    return arrays[list].name() != "time" && arrays[list].attributes.text("standard_name") != "time";
+  });
+  if (const auto beside = container.find("time", group_of(array.path))) {
+    if (arrays[*beside].path.starts_with(top + "/")) lists.push_back(*beside);
   }
-  if (list) {
-    if (container.arrays()[*list].count() != 1) return {};
-    return {moment_at(unpacked_numbers(container, *list).front(), container.arrays()[*list].attributes)};
+  if (!lists.empty()) {
+    if (arrays[lists.front()].count() != 1) return {};
+    return {moment_at(unpacked_numbers(container, lists.front()).front(), arrays[lists.front()].attributes)};
   }
-  const std::vector<double> time = inherited(container, array, "time");
+  const std::vector<double> time = inherited(container, array, "time", top);
   return time.size() == 1 ? std::vector{moment_at(time.front(), {})} : std::vector<Moment>{};
 }
 
@@ -210,20 +258,26 @@ void describe_space(Container& container, const Array& array, const std::string&
     if (!dimension.name.empty() && !array.path.empty())
       variable.axes += (variable.axes.empty() ? "" : ", ") + dimension.name;
     const auto list = coordinates_for(container, array, dimension, role);
+    if (!list && dimension.name.empty() && list_beside(container, array, role)) {
+      variable.warnings.push_back(std::string("does not fit the list '") + role +
+                                  "', so that axis counts samples; --axes can say which it is");
+    }
     if (!list) continue;
-    axes[axis] = positions_from(container, *list, role, variable);
+    axes[axis] = positions_from(container, *list, dimension.length, role, variable);
     if (list == dimension.coordinates) continue;
     variable.warnings.push_back(std::string("has its ") + role + " coordinates from '" +
                                 container.arrays()[*list].name() + "'; --axes or --spacing can say otherwise");
   }
+  unify_lengths(axes, variable);
   if (axes[0].samples.empty() || axes[1].samples.empty()) warn_of_curves(container, array, variable);
   variable.geometry = geometry_of_attributes(container, array, variable);
   if (std::ranges::all_of(axes, [](const Positions& one) { return one.samples.empty(); })) return;
   variable.geometry = geometry_from(axes, variable.geometry.value_or(Geometry{}));
 }
 
-std::vector<Moment> moments_of(Container& container, const Array& array, const std::string& roles) {
-  if (roles.find('t') == std::string::npos) return single_moment(container, array);
+std::vector<Moment> moments_of(Container& container, const Array& array, const std::string& roles,
+                               const std::string& top) {
+  if (roles.find('t') == std::string::npos) return single_moment(container, array, top);
   const Dimension& dimension = array.dimensions[roles.find('t')];
   std::vector<Moment> moments(dimension.length);
   if (const auto list = coordinates_for(container, array, dimension, 't')) {

@@ -16,6 +16,11 @@ bool is_real(ScalarType type) { return type == ScalarType::float32 || type == Sc
 /// Classic NetCDF has only signed integers, and an attribute for those that are not.
 ScalarType true_type(const Array& array) {
   using enum ScalarType;
+  // Older files say so of bytes by their valid range.
+  const std::vector<double> range = array.attributes.numbers("valid_range");
+  const bool is_stored_range =
+      array.type == int8 && range.size() == 2 && !is_real(array.attributes["valid_range"].type);
+  if (is_stored_range && range[0] >= 0 && range[1] > 127) return uint8;
   if (lower_case(array.attributes.text("_Unsigned")) != "true") return array.type;
   return array.type == int8 ? uint8 : array.type == int16 ? uint16 : array.type == int32 ? uint32 : array.type;
 }
