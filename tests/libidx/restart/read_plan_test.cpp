@@ -101,7 +101,8 @@ std::string check_deliveries(const PlanInput& input, const Plan& plan, int rank)
   for (const Round& round : plan.rounds) {
     std::vector<Piece> pieces = round.own;
     for (const Fetch& fetch : round.fetches) {
-      if (fetch.offset + fetch.samples.volume() * input.sample_bytes[fetch.field] > plan.fetch_bytes)
+      if (!fetch.is_direct &&
+          fetch.offset + fetch.samples.volume() * input.sample_bytes[fetch.field] > plan.fetch_bytes)
         return "a fetch overflows its buffer";
     }
     for (const Batch& batch : round.batches) {
@@ -192,7 +193,7 @@ class ReadPlanTest : public QObject {
         for (auto wants = dice.between(0, 3); wants > 0; --wants) {
           const bool repeats = !input.wants.empty() && dice.between(0, 3) == 0;
           input.wants.push_back({rank, static_cast<int>(dice.between(0, std::ssize(input.sample_bytes) - 1)),
-                                 repeats ? input.wants.back().samples : dice.lattice({{}, size})});
+                                 repeats ? input.wants.back().samples : dice.lattice({{}, size}), seed % 2});
         }
       }
       const std::string problem = check(input);
@@ -210,6 +211,13 @@ class ReadPlanTest : public QObject {
       QCOMPARE(sums.fetches, 7U);
       QCOMPARE(sums.most_messages_of_a_route, 1U);
     }
+  }
+
+  void tiles_that_go_straight_to_their_array_need_no_rounds() {
+    PlanInput input = restart({512, 512, 512}, {1, 1, 2});
+    QVERIFY(make_plan(input, 0).rounds.size() > 10);
+    for (Want& want : input.wants) want.takes_reads = 1;
+    QCOMPARE(make_plan(input, 0).rounds.size(), 1U);
   }
 
   void ghost_layers_add_only_themselves() {

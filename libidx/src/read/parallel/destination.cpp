@@ -5,10 +5,8 @@ namespace idx::reading {
 Destination::Destination(const Field& field, const Lattice& samples, const LaidOut<std::byte>& array)
     : samples_(samples), sample_bytes_(field.sample_bytes()), array_(array) {}
 
-std::optional<Samples> Destination::place_of(const Lattice& part) const {
-  if (array_.run_bytes != sample_bytes_ || array_.memory.step[0] != static_cast<std::int64_t>(sample_bytes_))
-    return std::nullopt;
-  return array_.memory.select(samples_, part);
+bool Destination::takes_reads() const {
+  return array_.run_bytes == sample_bytes_ && array_.memory.step[0] == static_cast<std::int64_t>(sample_bytes_);
 }
 
 void Destination::store(const Lattice& part, const ConstSamples& values) const {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "core/laid_out.hpp"
 
 namespace idx::reading {
@@ -12,8 +10,10 @@ class Destination {
   Destination(const Field& field, const Lattice& samples, const LaidOut<std::byte>& array);
 
   std::size_t sample_bytes() const { return sample_bytes_; }
-  /// Where a read can put `part` without a buffer. Nothing if a sample's components lie apart, or x is not fastest.
-  std::optional<Samples> place_of(const Lattice& part) const;
+  /// Whether a read can scatter straight into it: a sample's components lie together, and x runs fastest.
+  bool takes_reads() const;
+  /// Only if it takes reads.
+  Samples place_of(const Lattice& part) const { return array_.memory.select(samples_, part); }
 
   /// Copies `values`, which are whole samples, to the places of `part`.
   void store(const Lattice& part, const ConstSamples& values) const;

@@ -22,14 +22,16 @@ ConstSamples Exchange::fetched(const Round& round, const Piece& piece) const {
 }
 
 void Exchange::fetch(const Round& round, const Read& read) const {
-  std::vector<std::optional<Samples>> places(round.fetches.size());
-  for (const Piece& piece : round.own) {
-    if (round.fetches[piece.fetch].is_own) places[piece.fetch] = destinations_[piece.want].place_of(piece.samples);
+  for (const Fetch& fetch : round.fetches) {
+    if (!fetch.is_direct) read(fetch, buffer_of(fetch));
   }
-  for (std::size_t i = 0; i < places.size(); ++i)
-    read(round.fetches[i], places[i].value_or(buffer_of(round.fetches[i])));
   for (const Piece& piece : round.own) {
-    if (!places[piece.fetch]) destinations_[piece.want].store(piece.samples, fetched(round, piece));
+    const Destination& destination = destinations_[piece.want];
+    if (const Fetch& fetch = round.fetches[piece.fetch]; fetch.is_direct) {
+      read(fetch, destination.place_of(piece.samples));
+    } else {
+      destination.store(piece.samples, fetched(round, piece));
+    }
   }
 }
 

@@ -132,7 +132,7 @@ class CollectiveRead {
         refuse("it was stored with a lossy codec; to restart from it anyway, set allow_lossy");
       }
       destinations_.emplace_back(field, samples, get.array(field, samples.count));
-      wants_.push_back({communicator_.rank(), index, samples});
+      wants_.push_back({communicator_.rank(), index, samples, destinations_.back().takes_reads() ? 1 : 0});
     } catch (const Error& error) {
       throw error.in(describe(get, communicator_.rank()));
     }
@@ -174,9 +174,9 @@ class CollectiveRead {
   }
 
   bool read_in_place(std::size_t want) {
-    const std::optional<Samples> place = destinations_[want].place_of(wants_[want].samples);
-    if (place) read(wants_[want].field, wants_[want].samples, *place);
-    return place.has_value();
+    if (!destinations_[want].takes_reads()) return false;
+    read(wants_[want].field, wants_[want].samples, destinations_[want].place_of(wants_[want].samples));
+    return true;
   }
 
   void read(int index, const Lattice& samples, const Samples& place) {

@@ -37,7 +37,11 @@ class Planner {
       : input_(input), tiling_(tiling), rank_(rank), buffer_bytes_(buffer_bytes), readers_(input.ranks) {}
 
   void add(const Tile& tile, int reader) {
-    const std::size_t bytes = tile.samples.volume() * input_.sample_bytes[tile.field];
+    const std::vector<int>& wants = tiling_.demands()[tile.parts.front().demand].wants;
+    const Want& first = input_.wants[wants.front()];
+    const bool is_direct =
+        tile.parts.size() == 1 && wants.size() == 1 && first.rank == reader && first.takes_reads != 0;
+    const std::size_t bytes = is_direct ? 0 : tile.samples.volume() * input_.sample_bytes[tile.field];
     Reader& state = readers_[reader];
     if (state.bytes + bytes > buffer_bytes_) state = {.round = state.round + 1};
     if (state.round == plan_.rounds.size()) {
@@ -45,9 +49,7 @@ class Planner {
       routes_.emplace_back();
     }
     if (reader == rank_) {
-      const std::vector<int>& wants = tiling_.demands()[tile.parts.front().demand].wants;
-      const bool is_own = tile.parts.size() == 1 && wants.size() == 1 && input_.wants[wants.front()].rank == rank_;
-      plan_.rounds[state.round].fetches.push_back({tile.field, tile.samples, state.bytes, is_own});
+      plan_.rounds[state.round].fetches.push_back({tile.field, tile.samples, state.bytes, is_direct});
       plan_.fetch_bytes = std::max(plan_.fetch_bytes, state.bytes + bytes);
     }
     state.bytes += bytes;

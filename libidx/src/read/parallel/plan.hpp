@@ -16,6 +16,8 @@ struct Want {
   int rank = 0;
   int field = 0;
   Lattice samples{};
+  /// Whether a read can scatter straight into its array. As wide as the rest, since padding must not travel.
+  std::int64_t takes_reads = 0;
 };
 
 /// The same on all ranks.
@@ -32,8 +34,9 @@ struct Fetch {
   int field = 0;
   Lattice samples{};
   std::size_t offset = 0;  ///< In the round's buffer.
-  /// Whether it is a single piece, for this rank, which may then go straight to its destination.
-  bool is_own = false;
+  /// Whether it is a single piece, for this rank, that goes straight to its destination and takes no room in the
+  /// buffer.
+  bool is_direct = false;
 };
 
 /// The samples that a want gets from a fetch.
