@@ -2,7 +2,7 @@
 
 Each peer is a module with write(directory, share, settings), and a context manager reader(directory, ranks, threads).
 That gives a function of a field's name, slices in the order z, y, x, and an array. It returns the array, filled, or one
-of the peer's own making.
+of the peer's own making, which lasts as long as the function.
 """
 
 import importlib
@@ -108,9 +108,9 @@ def restart(peer, directory, share, *_):
 
     def work():
         with peer.reader(directory, RANKS, 1) as fetch:
-            return {name: fetch(name, share.box, blank) for name, blank in blanks.items()}
+            return fetch, {name: fetch(name, share.box, blank) for name, blank in blanks.items()}
 
-    seconds, found = timed(work)
+    seconds, (_owner, found) = timed(work)
     error = max(largest_error(found[name], array) for name, array in share.arrays.items())
     return {"seconds": seconds, "error": RANKS.allreduce(error, MPI.MAX)}
 
