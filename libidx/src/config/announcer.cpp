@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <filesystem>
@@ -27,12 +28,20 @@ Record record_of(const CommitTimes& seconds) {
           {"blocked", seconds.blocked},   {"total", seconds.total}};
 }
 
+/// Under `async`, the total also counts the wait for earlier steps, and the computation until the next collective call.
+double working_seconds(const Options& options, const CommitTimes& seconds) {
+  if (!options.async) return seconds.total;
+  // The slowest ranks of the phases may differ, so their sum can be more than the total.
+  return std::min(seconds.total, seconds.plan + seconds.restructure + seconds.exchange + seconds.encode +
+                                     seconds.write + seconds.merge + seconds.publish);
+}
+
 std::string log_line(const std::string& dataset, const Options& options, const StepFacts& facts,
                      const CommitReport& report) {
   Record settings = Record::object();
   for (const auto& [key, value] : settings_of(options)) settings[key] = value;
   const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
-  const double total = report.seconds.total;
+  const double working = working_seconds(options, report.seconds);
   const Record record{{"version", log_version},
                       {"time", now.count()},
                       {"dataset", dataset},
@@ -52,7 +61,7 @@ std::string log_line(const std::string& dataset, const Options& options, const S
                       {"bits_per_block", facts.bits_per_block},
                       {"blocks_per_file", facts.blocks_per_file},
                       {"seconds", record_of(report.seconds)},
-                      {"bytes_per_second", total > 0 ? static_cast<double>(report.sample_bytes) / total : 0},
+                      {"bytes_per_second", working > 0 ? static_cast<double>(report.sample_bytes) / working : 0},
                       {"options", settings}};
   // A path need not be UTF-8.
   return record.dump(-1, ' ', false, Record::error_handler_t::replace) + '\n';

@@ -20,6 +20,9 @@ constexpr std::string_view automatic = "auto";
 constexpr int any_int = std::numeric_limits<int>::max();
 constexpr int most_threads = 1024;
 constexpr std::uint64_t stripe_unit = 64 << 10;
+/// Lustre takes no more.
+constexpr int most_stripes = 2000;
+constexpr std::uint64_t most_stripe_bytes = (std::uint64_t{4} << 30) - stripe_unit;
 
 template <auto member>
 using TypeOf = std::remove_reference_t<decltype(Options{}.*member)>;
@@ -127,7 +130,7 @@ constexpr Spelling staging_limit{
     [](Options& options, std::string_view text) { return set_size_or("0", options.staging_limit, text); },
     size<&Options::staging_limit>.get};
 
-constexpr Spelling some_stripes = count<&Options::stripe_count, Counts::any, any_int>;
+constexpr Spelling some_stripes = count<&Options::stripe_count, Counts::any, most_stripes>;
 
 /// Lustre's -1 asks for a stripe on every target.
 constexpr Spelling stripe_count{[](Options& options, std::string_view text) {
@@ -139,6 +142,7 @@ constexpr Spelling stripe_count{[](Options& options, std::string_view text) {
 constexpr Spelling stripe_size{[](Options& options, std::string_view text) {
                                  std::uint64_t bytes = 0;
                                  if (!set_size_or(automatic, bytes, text) || bytes % stripe_unit != 0) return false;
+                                 if (bytes > most_stripe_bytes) return false;
                                  options.stripe_size = bytes;
                                  return true;
                                },
@@ -218,10 +222,11 @@ constexpr auto table = std::to_array<OptionDefinition>({
     {{"target_choice", "adaptive or fixed", "Which target a file goes to. Default: adaptive, the next that is free.",
       reread},
      choice<&Options::target_choice, target_choices>},
-    {{"stripe_count", "auto, a positive number, or -1 for all",
+    {{"stripe_count", "auto, 1 to 2000, or -1 for all",
       "The stripes of each file of blocks, where the file system has them. Default: auto.", reread},
      stripe_count},
-    {{"stripe_size", "auto, or a multiple of 64KiB", "The size of those stripes. Default: auto.", reread}, stripe_size},
+    {{"stripe_size", "auto, or a multiple of 64KiB below 4GiB", "The size of those stripes. Default: auto.", reread},
+     stripe_size},
     {{"after_commit", "a program, or none",
       "Rank 0 starts it for each published step, with the dataset and the step as arguments. Default: none.", reread},
      path<&Options::after_commit, ValueKind::program>},

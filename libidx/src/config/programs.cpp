@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <condition_variable>
 #include <csignal>
+#include <filesystem>
 #include <mutex>
 #include <system_error>
 #include <thread>
@@ -80,6 +81,20 @@ void check(int error) {
   if (error != 0) throw Error(ErrorCode::io, std::generic_category().message(error));
 }
 
+/// posix_spawnp would read the PATH of the moment.
+std::string find_program(const std::string& name, const std::vector<std::string>& environment) {
+  if (name.find('/') != std::string::npos) return name;
+  constexpr std::string_view key = "PATH=";
+  const auto entry = std::ranges::find_if(environment, [&](const std::string& text) { return text.starts_with(key); });
+  const std::string directories = entry == environment.end() ? "/usr/bin:/bin" : entry->substr(key.size());
+  for (const std::string_view directory : split(directories, ':')) {
+    const std::filesystem::path file = std::filesystem::path(directory) / name;
+    std::error_code absent;
+    if (std::filesystem::is_regular_file(file, absent) && ::access(file.c_str(), X_OK) == 0) return file.string();
+  }
+  throw Error(ErrorCode::io, std::generic_category().message(ENOENT));
+}
+
 /// posix_spawn, unlike fork, neither copies the simulation's page tables nor upsets the memory that MPI has pinned.
 class Spawner {
  public:
@@ -94,7 +109,7 @@ class Spawner {
   Spawner(const Spawner&) = delete;
   Spawner& operator=(const Spawner&) = delete;
 
-  pid_t spawn(std::vector<std::string>& command) {
+  pid_t spawn(std::vector<std::string>& command, std::vector<std::string>& environment) {
     // In a process group of its own, it cannot signal the simulation by way of the group.
     const int flags = POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK | keep_only_output();
     check(posix_spawnattr_setflags(&attributes_, static_cast<short>(flags)));
@@ -103,10 +118,10 @@ class Spawner {
     check(posix_spawnattr_setsigmask(&attributes_, &signals));
     sigfillset(&signals);
     check(posix_spawnattr_setsigdefault(&attributes_, &signals));
-    std::vector<std::string> environment = environment_outside_the_job();
+    const std::string program = find_program(command.front(), environment);
     pid_t process = 0;
-    check(posix_spawnp(&process, command.front().c_str(), &actions_, &attributes_, pointers_to(command).data(),
-                       pointers_to(environment).data()));
+    check(posix_spawn(&process, program.c_str(), &actions_, &attributes_, pointers_to(command).data(),
+                      pointers_to(environment).data()));
     return process;
   }
 
@@ -163,7 +178,7 @@ struct Programs::State {
   }
 };
 
-Programs::Programs() : state_(std::make_shared<State>()) {}
+Programs::Programs() : state_(std::make_shared<State>()), environment_(environment_outside_the_job()) {}
 
 void Programs::start(std::vector<std::string> command, const std::string& purpose) {
   const std::scoped_lock lock(state_->mutex);
@@ -171,7 +186,7 @@ void Programs::start(std::vector<std::string> command, const std::string& purpos
     if (state_->running >= most_running) {
       throw Error(ErrorCode::busy, "those of " + std::to_string(most_running) + " earlier steps are still running");
     }
-    std::thread(&State::await, state_, Spawner().spawn(command), purpose).detach();
+    std::thread(&State::await, state_, Spawner().spawn(command, environment_), purpose).detach();
     ++state_->running;
   } catch (...) {
     throw current_error().in(purpose + " could not be started");

@@ -11,6 +11,7 @@ namespace idx {
 /// so that none stays a zombie while the simulation computes.
 class Programs {
  public:
+  /// Copies the environment, which another thread may be changing by the time that a program starts.
   Programs();
 
   /// Starts `command` without a shell, or throws. `purpose` names it in the report of a failure.
@@ -22,6 +23,7 @@ class Programs {
  private:
   struct State;
   std::shared_ptr<State> state_;
+  std::vector<std::string> environment_;
 };
 
 }  // namespace idx

@@ -1,3 +1,5 @@
+#include "storage/posix_storage.hpp"
+
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -17,7 +19,6 @@
 #include <utility>
 
 #include "idx/error.hpp"
-#include "idx/storage.hpp"
 
 namespace idx {
 namespace {
@@ -68,9 +69,9 @@ void reserve_space([[maybe_unused]] int descriptor, [[maybe_unused]] std::uint64
 class PosixFile final : public File {
  public:
   // The umask alone decides the permissions. O_NONBLOCK keeps a named pipe from hanging the call.
-  PosixFile(std::string path, int flags)
+  PosixFile(std::string path, const std::string& located, int flags)
       : path_(std::move(path)),
-        descriptor_(uninterrupted([&] { return ::open(path_.c_str(), flags | O_CLOEXEC | O_NONBLOCK, 0666); })) {
+        descriptor_(uninterrupted([&] { return ::open(located.c_str(), flags | O_CLOEXEC | O_NONBLOCK, 0666); })) {
     if (descriptor_ < 0) fail((flags & O_CREAT) != 0 ? "create" : "open", path_);
   }
 
@@ -136,16 +137,19 @@ class PosixFile final : public File {
 
 class PosixStorage final : public Storage {
  public:
+  /// Relative paths start at `start`, or without one at the working directory of the moment.
+  explicit PosixStorage(std::string start = "") : start_(std::move(start)) {}
+
   std::unique_ptr<File> open(const std::string& path, FileMode mode) override {
     int flags = O_RDONLY;
     if (mode == FileMode::create) flags = O_WRONLY | O_CREAT | O_EXCL;
     if (mode == FileMode::update) flags = O_RDWR | O_CREAT | O_NOFOLLOW;
-    return std::make_unique<PosixFile>(path, flags);
+    return std::make_unique<PosixFile>(path, locate(path), flags);
   }
 
   FileStatus status(const std::string& path) override {
     struct stat status{};
-    if (::stat(path.c_str(), &status) != 0) {
+    if (::stat(locate(path).c_str(), &status) != 0) {
       if (errno == ENOENT || errno == ENOTDIR) return {};
       fail("examine", path);
     }
@@ -163,7 +167,7 @@ class PosixStorage final : public Storage {
   std::vector<DirectoryEntry> list(const std::string& directory) override {
     std::vector<DirectoryEntry> entries;
     std::error_code error;
-    for (std::filesystem::directory_iterator entry(directory, error), end; !error && entry != end;
+    for (std::filesystem::directory_iterator entry(locate(directory), error), end; !error && entry != end;
          entry.increment(error)) {
       std::error_code vanished;
       FileKind kind = FileKind::link;
@@ -175,30 +179,32 @@ class PosixStorage final : public Storage {
   }
 
   void make_directory(const std::string& path) override {
-    if (::mkdir(path.c_str(), 0777) == 0) return;
+    if (::mkdir(locate(path).c_str(), 0777) == 0) return;
     const int number = errno;
     if (status(path).kind != FileKind::directory) fail("create the directory", path, number);
   }
 
   void rename(const std::string& from, const std::string& to) override {
-    if (std::rename(from.c_str(), to.c_str()) == 0) return;
+    if (std::rename(locate(from).c_str(), locate(to).c_str()) == 0) return;
     const int number = errno;
     fail("rename", from + " to " + to, number);
   }
 
   void remove(const std::string& path) override {
-    if (std::remove(path.c_str()) != 0) fail("remove", path);
+    if (std::remove(locate(path).c_str()) != 0) fail("remove", path);
   }
 
-  void sync_directory(const std::string& path) override { PosixFile(path, O_RDONLY | O_DIRECTORY).sync(); }
+  void sync_directory(const std::string& path) override {
+    PosixFile(path, locate(path), O_RDONLY | O_DIRECTORY).sync();
+  }
 
   void make_link(const std::string& path, const std::string& destination) override {
-    if (::symlink(destination.c_str(), path.c_str()) != 0) fail("create the link", path);
+    if (::symlink(destination.c_str(), locate(path).c_str()) != 0) fail("create the link", path);
   }
 
   std::string read_link(const std::string& path) override {
     std::error_code error;
-    std::string destination = std::filesystem::read_symlink(path, error).string();
+    std::string destination = std::filesystem::read_symlink(locate(path), error).string();
     if (error == std::errc::invalid_argument) throw Error(ErrorCode::not_found, path + " is not a link");
     if (error) fail("read the link", path, error.value());
     return destination;
@@ -206,19 +212,37 @@ class PosixStorage final : public Storage {
 
 #ifdef __linux__
   bool set_striping(const std::string& directory, const Striping& striping) override {
-    if (!std::in_range<std::uint32_t>(striping.bytes) || !std::in_range<std::int16_t>(striping.count))
-      fail("set the stripes of", directory, ERANGE);
+    if (!std::in_range<std::uint32_t>(striping.bytes) || !std::in_range<std::int16_t>(striping.count)) return false;
     const LustreLayout layout{.stripe_bytes = static_cast<std::uint32_t>(striping.bytes),
                               .stripe_count = static_cast<std::int16_t>(striping.count)};
-    if (::setxattr(directory.c_str(), "lustre.lov", &layout, sizeof(layout), 0) == 0) return true;
-    if (errno != ENOTSUP) fail("set the stripes of", directory);
-    return false;
+    // Stripes only change the speed, so no refusal is worth a step.
+    return ::setxattr(locate(directory).c_str(), "lustre.lov", &layout, sizeof(layout), 0) == 0;
   }
 #endif
+
+ private:
+  std::string locate(const std::string& path) const { return starting_at(start_, path); }
+
+  std::string start_;
 };
 
 }  // namespace
 
 std::shared_ptr<Storage> posix_storage() { return std::make_shared<PosixStorage>(); }
+
+std::string working_directory() {
+  std::error_code deleted;
+  return std::filesystem::current_path(deleted).string();
+}
+
+std::string starting_at(const std::string& directory, const std::string& path) {
+  if (directory.empty() || path.empty() || path.starts_with('/')) return path;
+  return (std::filesystem::path(directory) / path).string();
+}
+
+std::shared_ptr<Storage> anchored(std::shared_ptr<Storage> storage) {
+  if (dynamic_cast<const PosixStorage*>(storage.get()) == nullptr) return storage;
+  return std::make_shared<PosixStorage>(working_directory());
+}
 
 }  // namespace idx

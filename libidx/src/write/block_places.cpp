@@ -24,13 +24,14 @@ std::string absolute(const std::string& path) {
   return full;
 }
 
-/// A file that takes a turn for each request, and is opened in the first one.
+/// A file that takes a turn for each request, and is opened in the first one. Starting a sync can block on a
+/// busy target, so a file that `will_sync` does that in the turn of each write.
 class FileOnTarget final : public File {
  public:
   using Open = std::function<std::unique_ptr<File>(int target)>;
 
-  FileOnTarget(TargetTurns& turns, const TurnNote& first, Open open)
-      : turns_(turns), first_(first), open_(std::move(open)) {}
+  FileOnTarget(TargetTurns& turns, const TurnNote& first, bool will_sync, Open open)
+      : turns_(turns), first_(first), will_sync_(will_sync), open_(std::move(open)) {}
 
   std::size_t read(std::uint64_t offset, std::span<std::byte> bytes) override {
     std::size_t done = 0;
@@ -39,7 +40,10 @@ class FileOnTarget final : public File {
   }
 
   std::size_t write(std::uint64_t offset, std::span<const std::byte> bytes) override {
-    in_turn({TurnNote::ends_turn, std::ssize(bytes)}, [&] { write_fully(*file_, offset, bytes); });
+    in_turn({TurnNote::ends_turn, std::ssize(bytes)}, [&] {
+      write_fully(*file_, offset, bytes);
+      if (will_sync_) file_->start_sync(offset, bytes.size());
+    });
     return bytes.size();
   }
 
@@ -57,10 +61,6 @@ class FileOnTarget final : public File {
 
   void sync() override {
     in_turn({TurnNote::ends_turn}, [&] { file_->sync(); });
-  }
-
-  void start_sync(std::uint64_t offset, std::uint64_t size) override {
-    if (file_) file_->start_sync(offset, size);
   }
 
   void close() override {
@@ -87,6 +87,7 @@ class FileOnTarget final : public File {
 
   TargetTurns& turns_;
   TurnNote first_;
+  bool will_sync_;
   Open open_;
   std::unique_ptr<File> file_;
 };
@@ -110,10 +111,9 @@ bool BlockPlaces::set_striping(const std::string& directory) const {
          output_.storage->set_striping(directory, {options_.stripe_count, options_.stripe_size});
 }
 
-/// Rank 0's working directory decides what relative paths mean.
-void BlockPlaces::list_directories(const StepEntry& step) {
+/// Rank 0's paths count, as ranks may have started in different directories.
+void BlockPlaces::list_directories(const StepEntry& step, const std::string& folder) {
   const Bytes paths = from_rank_zero(communicator_, [&] {
-    const std::string folder = absolute(parent_of(output_.directory));
     std::vector<std::string> directories;
     Bytes bytes;
     append_list(bytes, folder);
@@ -139,10 +139,10 @@ void BlockPlaces::start_turns(Generation generation, const TargetCosts& costs, b
   turns_.emplace(alone ? *alone_ : communicator_, TargetScheduler(known, options_.writers_per_target, first));
 }
 
-void BlockPlaces::begin(const StepEntry& step, const TargetCosts& costs, bool alone,
+void BlockPlaces::begin(const StepEntry& step, const std::string& folder, const TargetCosts& costs, bool alone,
                         std::vector<std::string>& warnings) {
   if (options_.targets.empty() && options_.stripe_count == 0 && options_.stripe_size == 0) return;
-  if (!options_.targets.empty()) list_directories(step);
+  if (!options_.targets.empty()) list_directories(step, folder);
   bool striped = true;
   try {
     all_or_none(communicator_, [&] {
@@ -184,7 +184,7 @@ std::unique_ptr<File> BlockPlaces::open(const Extent& extent) {
     const auto number = extent.file / partition.header().blocks_per_file + partition.number();
     first.target = static_cast<std::int64_t>(number % directories_.size());
   }
-  return std::make_unique<FileOnTarget>(*turns_, first,
+  return std::make_unique<FileOnTarget>(*turns_, first, output_.sync,
                                         [=, this](int target) { return open_on(target, name, shared); });
 }
 

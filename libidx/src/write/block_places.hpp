@@ -26,8 +26,9 @@ class BlockPlaces {
       : options_(options), output_(output), communicator_(communicator) {}
 
   /// Collective. Makes the directories and sets their stripes. With `alone`, files are opened and written on a thread
-  /// that may not communicate, so each rank coordinates its own.
-  void begin(const StepEntry& step, const TargetCosts& costs, bool alone, std::vector<std::string>& warnings);
+  /// that may not communicate, so each rank coordinates its own. `folder` is the dataset's, and absolute.
+  void begin(const StepEntry& step, const std::string& folder, const TargetCosts& costs, bool alone,
+             std::vector<std::string>& warnings);
 
   /// Local. Files are opened and written inside `attend`, or else hold the coordinator up.
   std::unique_ptr<File> open(const Extent& extent);
@@ -39,7 +40,7 @@ class BlockPlaces {
   void sync() const;
 
  private:
-  void list_directories(const StepEntry& step);
+  void list_directories(const StepEntry& step, const std::string& folder);
   void start_turns(Generation generation, const TargetCosts& costs, bool alone);
   /// False if the file system has no stripes.
   bool set_striping(const std::string& directory) const;

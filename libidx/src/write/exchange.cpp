@@ -4,6 +4,7 @@
 #include "write/exchange.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "core/stopwatch.hpp"
 
@@ -37,7 +38,11 @@ void Exchange::start_sends(const Round& round, const Puts& puts) {
       used = 0;
     }
     const auto bytes = sent_.bytes().subspan(used, message.bytes);
-    for (const Piece& piece : message.pieces) used += source(piece, puts).pack(piece.samples, &sent_.bytes()[used]);
+    attempt([&] {
+      std::byte* out = bytes.data();
+      for (const Piece& piece : message.pieces) out += source(piece, puts).pack(piece.samples, out);
+    });
+    used += message.bytes;
     communicator_.start_send(bytes, message.rank);
   }
 }
@@ -75,23 +80,26 @@ void Exchange::fill_tiles(const Round& round, const Puts& puts, double& exchangi
     start_sends(round, puts);
   });
   timed(copying, [&] {
-    if (round.extent) clear_padding(round);
-    for (const Piece& piece : round.own) deposit(round, piece, source(piece, puts));
+    attempt([&] {
+      if (round.extent) clear_padding(round);
+      for (const Piece& piece : round.own) deposit(round, piece, source(piece, puts));
+    });
   });
   // MPI may move data only while a rank is inside it, so sends are finished before the slow write.
   timed(exchanging, [&] {
     communicator_.finish_receives();
     communicator_.finish_sends();
   });
-  timed(copying, [&] { deposit_received(round); });
+  timed(copying, [&] { attempt([&] { deposit_received(round); }); });
 }
 
-void Exchange::run(const Puts& puts, const Take& take, CommitTimes& seconds) {
+std::exception_ptr Exchange::run(const Puts& puts, const Take& take, CommitTimes& seconds) {
   for (const Round& round : plan_.rounds) {
     fill_tiles(round, puts, round.restructures ? seconds.restructure : seconds.exchange,
                round.restructures ? seconds.restructure : seconds.encode);
-    if (round.extent) take(round, tiles_.bytes());
+    if (round.extent) attempt([&] { take(round, tiles_.bytes()); });
   }
+  return std::exchange(failure_, {});
 }
 
 }  // namespace idx

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <span>
 #include <vector>
@@ -25,11 +26,20 @@ class Exchange {
   const Header& header() const { return header_; }
   const Plan& plan() const { return plan_; }
 
-  /// Collective. `take` gets each round that this rank aggregates, with the complete
-  /// tiles. Neither function may throw, as other ranks wait for the later rounds.
-  void run(const Puts& puts, const Take& take, CommitTimes& seconds);
+  /// Collective. `take` gets each round that this rank aggregates, with the complete tiles.
+  /// Returns the first failure of either function or of a copy. The rank then only sends and receives, as others wait
+  /// for the later rounds, and what it sends is worthless.
+  [[nodiscard]] std::exception_ptr run(const Puts& puts, const Take& take, CommitTimes& seconds);
 
  private:
+  template <class Work>
+  void attempt(const Work& work) {
+    try {
+      if (!failure_) work();
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  }
   PatchMemory source(const Piece& piece, const Puts& puts) const {
     return piece.source >= 0 ? puts(piece) : box_memory_[-1 - piece.source];
   }
@@ -48,6 +58,7 @@ class Exchange {
   HotBuffer tiles_;
   HotBuffer received_;
   HotBuffer sent_;
+  std::exception_ptr failure_;
 };
 
 }  // namespace idx

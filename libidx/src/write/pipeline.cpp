@@ -1,8 +1,11 @@
 #include "write/pipeline.hpp"
 
+#include <utility>
+
 #include "core/bytes.hpp"
 #include "core/collectives.hpp"
 #include "core/stopwatch.hpp"
+#include "storage/posix_storage.hpp"
 #include "write/merge.hpp"
 #include "write/new_header.hpp"
 #include "write/step_report.hpp"
@@ -34,7 +37,7 @@ void check_fits(const Header& header, const WriterSetup& setup, const std::strin
 
 Pipeline::Pipeline(const std::string& path, const WriterSetup& setup, const Options& options,
                    Communicator& communicator)
-    : path_(path), storage_(setup.storage) {
+    : path_(path), storage_(anchored(setup.storage)) {
   open(setup, options, communicator);
   for (const Field& field : setup.fields) declare_field(header_.fields, field, options);
   check_limits(header_);
@@ -48,6 +51,7 @@ void Pipeline::open(const WriterSetup& setup, const Options& options, Communicat
     return appending ? to_bytes(header_text(*publisher_->header())) : Bytes{};
   }));
   folder_name_ = to_text(from_rank_zero(communicator, [&] { return to_bytes(publisher_->folder_name()); }));
+  absolute_folder_ = starting_at(working_directory(), Folder(path_, folder_name_).path());
   // Parallel file systems give their stripe size for files, and not for directories.
   stripe_bytes_ = static_cast<std::int64_t>(number_from_rank_zero(
       communicator, [&] { return usable_stripe(storage_->status(Folder(path_, folder_name_).lock()).block_bytes); }));
@@ -121,10 +125,15 @@ std::unique_ptr<Commit> Pipeline::exchange(const PendingStep& step, Communicator
   record.attributes = step.setup.attributes;
   try {
     commit->files.emplace(*plan_, commit->output, communicator, thread, record, commit->report)
-        .exchange(step.memory, *exchange_, target_costs_);
+        .exchange(step.memory, *exchange_, absolute_folder_, target_costs_);
   } catch (...) {
     abandon(*commit);
     throw;
+  }
+  if (thread && !step.options.targets.empty() && communicator.size() > 1 && !std::exchange(warned_of_limits_, true)) {
+    commit->report.warnings.emplace_back(
+        "with async=on below MPI_THREAD_MULTIPLE, writers_per_target and the opening of one file at a time do not "
+        "hold across ranks; start MPI with MPI_THREAD_MULTIPLE, or set async=off");
   }
   return commit;
 }

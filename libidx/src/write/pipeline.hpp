@@ -70,9 +70,11 @@ class Pipeline {
   std::optional<Publisher> publisher_;  ///< On rank 0, like the announcer.
   std::optional<Announcer> announcer_;
   std::string folder_name_;
+  std::string absolute_folder_;
   std::int64_t stripe_bytes_ = page_bytes;
   Header header_;
   TargetCosts target_costs_;
+  bool warned_of_limits_ = false;
   /// Of the latest step. They serve again while the patches, the options and the resolutions stay the same.
   std::shared_ptr<const StepPlan> plan_;
   std::optional<Exchange> exchange_;

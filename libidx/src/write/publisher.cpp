@@ -7,11 +7,10 @@
 #include "idx/error.hpp"
 #include "storage/files.hpp"
 #include "write/existing_dataset.hpp"
+#include "write/target_directories.hpp"
 
 namespace idx {
 namespace {
-
-constexpr std::string_view temporary_suffix = ".libidx-new";
 
 /// Beside its target, since a rename cannot cross file systems.
 std::string temporary_for(const std::string& path) {

@@ -42,6 +42,8 @@ std::optional<std::size_t> Staging::place_for(std::size_t bytes, std::size_t hel
 
 Staging::Room Staging::take(std::size_t bytes, std::size_t held) {
   to_touch_ = 0;
+  // First, so that no room is lost if this fails.
+  auto taken = std::make_unique<std::span<std::byte>>();
   std::unique_lock lock(mutex_);
   freed_.wait(lock, [&] { return place_for(bytes, held).has_value(); });
   const std::size_t place = *place_for(bytes, held);
@@ -49,7 +51,8 @@ Staging::Room Staging::take(std::size_t bytes, std::size_t held) {
   used_ += bytes + held;
   touched_ = std::max(touched_, place + bytes);
   lock.unlock();
-  return {new std::span(arena_.bytes().subspan(place, bytes)), [this, held](const std::span<std::byte>* room) {
+  *taken = arena_.bytes().subspan(place, bytes);
+  return {taken.release(), [this, held](const std::span<std::byte>* room) {
             give_back(*room, held);
             delete room;
           }};

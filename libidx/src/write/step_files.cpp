@@ -25,7 +25,8 @@ StepFiles::StepFiles(const StepPlan& plan, const Output& output, Communicator& c
           plan.block_header(), plan.options, output, [this](const Extent& extent) { return places_.open(extent); },
           ranges_, writing_) {}
 
-void StepFiles::write(const std::function<void()>& work) {
+template <class Work>
+void StepFiles::write(const Work& work) {
   try {
     if (!failure_) places_.attend(work);
   } catch (...) {
@@ -67,19 +68,24 @@ void StepFiles::end_writing() {
   });
 }
 
-void StepFiles::exchange(const std::vector<PatchMemory>& puts, Exchange& exchange, const TargetCosts& costs) {
-  timed(report_.seconds.write, [&] { places_.begin(record_.step, costs, thread_.has_value(), report_.warnings); });
+void StepFiles::exchange(const std::vector<PatchMemory>& puts, Exchange& exchange, const std::string& absolute_folder,
+                         const TargetCosts& costs) {
+  timed(report_.seconds.write,
+        [&] { places_.begin(record_.step, absolute_folder, costs, thread_.has_value(), report_.warnings); });
   std::optional<ChunkSupply> supply;
   if (plan_.header.rate > 0)
     supply.emplace(plan_.header, plan_.chunks, plan_.rounds, ranges_).start(puts, communicator_, report_);
-  exchange.run([&](const Piece& piece) { return supply ? supply->next() : puts[piece.source]; },
-               [this](const Round& round, std::span<std::byte> tiles) { take(round, tiles); }, report_.seconds);
-  if (thread_) {
-    written_ = thread_->worker.add([this] { end_writing(); });
-  } else {
-    end_writing();
-  }
+  const std::exception_ptr failure =
+      exchange.run([&](const Piece& piece) { return supply ? supply->next() : puts[piece.source]; },
+                   [this](const Round& round, std::span<std::byte> tiles) { take(round, tiles); }, report_.seconds);
   all_or_none(communicator_, [&] {
+    // Even after a failure, since an open file holds its place on a target.
+    if (thread_) {
+      written_ = thread_->worker.add([this] { end_writing(); });
+    } else {
+      end_writing();
+    }
+    if (failure) std::rethrow_exception(failure);
     for (const PatchMemory& put : puts) put.check_supply();
     if (!supply) return;
     supply->finish();

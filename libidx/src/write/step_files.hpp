@@ -32,7 +32,8 @@ class StepFiles {
   StepFiles& operator=(const StepFiles&) = delete;
 
   /// Collective. Afterwards the puts are no longer needed. A failure to write does not throw yet.
-  void exchange(const std::vector<PatchMemory>& puts, Exchange& exchange, const TargetCosts& costs);
+  void exchange(const std::vector<PatchMemory>& puts, Exchange& exchange, const std::string& absolute_folder,
+                const TargetCosts& costs);
   /// Local. Whether `finish` would not have to wait for this rank's thread.
   bool written() const { return !written_.valid() || is_ready(written_); }
   void wait() const;
@@ -42,12 +43,13 @@ class StepFiles {
   void give_up(TargetCosts& costs);
 
  private:
-  /// These three do not throw. A rank whose write fails stays in the exchange, since the others still need its samples
+  /// These two do not throw. A rank whose write fails stays in the exchange, since the others still need its samples
   /// to reach the agreement.
-  void write(const std::function<void()>& work);
-  void take(const Round& round, std::span<std::byte> tiles);
+  template <class Work>
+  void write(const Work& work);
   void end_writing();
 
+  void take(const Round& round, std::span<std::byte> tiles);
   void write_partition_headers();
   void write_record();
 

@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "format/limits.hpp"
 #include "storage/files.hpp"
+#include "write/step_directories.hpp"
 
 namespace idx {
 namespace {
@@ -48,12 +49,19 @@ std::vector<std::string> listed_directories(Storage& storage, const std::string&
 
 /// Whether two paths lead to one folder, whose writer has just signed its lock.
 bool is_same_folder(Storage& storage, const Folder& ours, const Folder& other) {
+  if (ours.path() == other.path()) return true;
   const auto signature = [&](const Folder& folder) {
     const auto file = open_if_present(storage, folder.lock());
     return file ? std::optional(read_text(*file, limits::document_bytes)) : std::nullopt;
   };
   const auto own = signature(ours);
-  return own && own == signature(other);
+  if (!own || own != signature(other)) return false;
+  // A copy made of hard links shares the lock, but not a new file. The next writer deletes one of this name.
+  const std::string probe = "." + hex_text(random_id()) + std::string(temporary_suffix);
+  storage.open(in_directory(ours.path(), probe), FileMode::create)->close();
+  const bool same = storage.status(in_directory(other.path(), probe)).kind == FileKind::file;
+  remove_if_present(storage, in_directory(ours.path(), probe));
+  return same;
 }
 
 }  // namespace
@@ -87,13 +95,15 @@ FilesOnTargets::FilesOnTargets(Storage& storage, std::string step_directory)
       step_directory_(std::move(step_directory)),
       directories_(listed_directories(storage, step_directory_)) {}
 
-FilesOnTargets::Claim FilesOnTargets::claim_on(const std::string& directory) const {
+FilesOnTargets::Claim FilesOnTargets::claim_on(const std::string& directory) {
   if (std::ranges::count(directories_, directory) == 0 || link_destination(storage_, directory)) return Claim::none;
   const std::string owner = text_after(owner_heading, storage_, in_directory(directory, owner_name));
   // A writer may have been killed before it named the owner.
   if (owner.empty()) return Claim::empty_directory;
   const Folder folder = folder_at(owner);
-  if (is_same_folder(storage_, folder_at(parent_of(step_directory_)), folder)) return Claim::all;
+  if (!is_ours_.contains(owner))
+    is_ours_[owner] = is_same_folder(storage_, folder_at(parent_of(step_directory_)), folder);
+  if (is_ours_[owner]) return Claim::all;
   const StepEntry step = *step_of(directory);
   for (const std::string& theirs :
        {folder.step_directory(step.number), folder.generation_directory(step.number, step.generation)}) {

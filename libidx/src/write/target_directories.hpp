@@ -14,6 +14,7 @@
 // this folder as its owner. If it names another that still has the step, this dataset is a copy, and deletes nothing.
 // If it names one that has not, this dataset was moved, and deletes the files that it links to.
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,9 @@
 #include "idx/storage.hpp"
 
 namespace idx {
+
+/// Ends the names of hidden files in a dataset's folder that the next writer deletes.
+constexpr std::string_view temporary_suffix = ".libidx-new";
 
 /// Where a step's files go on `target`.
 std::string directory_on_target(const std::string& target, const Folder& folder, const StepEntry& step);
@@ -42,12 +46,13 @@ class FilesOnTargets {
  private:
   enum class Claim : std::uint8_t { none, empty_directory, linked_files, all };
 
-  Claim claim_on(const std::string& directory) const;
+  Claim claim_on(const std::string& directory);
   void clear(const std::string& directory, bool sync);
 
   Storage& storage_;
   std::string step_directory_;
   std::vector<std::string> directories_;
+  std::map<std::string, bool> is_ours_;  ///< By owner, since finding out may take a new file.
 };
 
 }  // namespace idx

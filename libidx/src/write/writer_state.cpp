@@ -7,6 +7,7 @@
 #include "core/collectives.hpp"
 #include "core/stopwatch.hpp"
 #include "format/limits.hpp"
+#include "storage/posix_storage.hpp"
 #include "write/new_header.hpp"
 #include "write/step_report.hpp"
 #include "write/writer_setup.hpp"
@@ -22,6 +23,15 @@ std::size_t likely_step_bytes(const Header& header, int ranks) {
   for (const StoredField& stored : header.fields) bytes += static_cast<double>(stored.field.sample_bytes());
   bytes *= static_cast<double>(header.box.volume()) / ranks;
   return header.refinement_ratios.empty() && bytes < 0x1p62 ? static_cast<std::size_t>(bytes) : 0;
+}
+
+/// The program may be in another directory by the time that a step is written.
+Options with_absolute_paths(Options options, const std::string& directory) {
+  for (std::string& target : options.targets) target = starting_at(directory, target);
+  options.log = starting_at(directory, options.log);
+  if (options.after_commit.find('/') != std::string::npos)
+    options.after_commit = starting_at(directory, options.after_commit);
+  return options;
 }
 
 /// One line, with the code of the first.
@@ -40,7 +50,8 @@ Error joined(const std::vector<std::pair<std::int64_t, Error>>& failures, const 
 
 Writer::Impl::Impl(const std::string& path, const WriterSetup& setup, std::shared_ptr<Communicator> communicator)
     : path_(path),
-      storage_(setup.storage),
+      directory_(working_directory()),
+      storage_(anchored(setup.storage)),
       communicator_(std::move(communicator)),
       on_commit_(setup.on_commit),
       thread_level_(static_cast<ThreadLevel>(communicator_->minimum(static_cast<int>(communicator_->thread_level())))),
@@ -187,7 +198,7 @@ CommitReport Writer::Impl::hand_over(PendingStep& step) {
 CommitReport Writer::Impl::commit(PendingStep step) {
   check_open();
   step.start = std::chrono::steady_clock::now();
-  step.options = options();
+  step.options = with_absolute_paths(options(), directory_);
   const std::int64_t number = step.number;
   CommitReport report;
   try {

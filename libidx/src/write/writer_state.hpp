@@ -51,6 +51,7 @@ class Writer::Impl {
   void take_in_ended();
 
   std::string path_;
+  std::string directory_;  ///< The working directory at opening, where relative paths start.
   std::shared_ptr<Storage> storage_;
   std::shared_ptr<Communicator> communicator_;
   decltype(WriterSetup::on_commit) on_commit_;

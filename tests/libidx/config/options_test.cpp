@@ -109,8 +109,8 @@ class OptionsTest : public QObject {
   void a_bad_value_changes_nothing() {
     for (const char* assignment :
          {"partitions=3", "threads=0", "threads=auto", "aggregators=-1", "aggregators=99999999999", "sync=maybe",
-          "targets=a,,b", "log=", "stripe_size=1000", "stripe_count=-2", "keep_box=0,0,0,1,1,1;x", "keep_above=nan",
-          "codec=zfp:rate=0.3", "codec.u=zfp:rate=8", "placement=2"}) {
+          "targets=a,,b", "log=", "stripe_size=1000", "stripe_count=-2", "stripe_size=4GiB", "stripe_count=40000",
+          "keep_box=0,0,0,1,1,1;x", "keep_above=nan", "codec=zfp:rate=0.3", "codec.u=zfp:rate=8", "placement=2"}) {
       Options options = unusual_options();
       IDX_VERIFY_ERROR(invalid_argument, "cannot be", options.set(assignment));
       QVERIFY2(options == unusual_options(), assignment);

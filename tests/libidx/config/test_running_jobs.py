@@ -157,7 +157,9 @@ def test_the_log_has_a_line_for_each_step(tmp_path, is_async):
         assert (record["grid"], record["patch"], record["sample_bytes"]) == ([32] * 3, [32] * 3, 2 * VALUES.nbytes)
         assert (record["partitions"], record["files"], record["memory_limit"]) == (2, report.files, 64 << 20)
         assert record["seconds"]["total"] == report.seconds["total"] > 0
-        assert record["bytes_per_second"] == pytest.approx(2 * VALUES.nbytes / report.seconds["total"])
+        phases = ("plan", "restructure", "exchange", "encode", "write", "merge", "publish")
+        working = sum(record["seconds"][phase] for phase in phases) if is_async else np.inf
+        assert record["bytes_per_second"] == pytest.approx(2 * VALUES.nbytes / min(working, report.seconds["total"]))
 
 
 def test_what_cannot_be_told_is_a_warning(tmp_path):

@@ -1,5 +1,6 @@
 // Gates in the storage hold the writing back, so what has happened by then does not depend on speed.
 
+#include <cmath>
 #include <filesystem>
 #include <fstream>
 
@@ -367,6 +368,60 @@ class WithThreads : public QObject {
     IDX_VERIFY_NO_PROBLEM(same_in_every_mode(all, [](Scene& scene) {
       scene.setup.options.async = true;
       return [gate = std::make_shared<Gate>(*scene.storage)] { gate->open(); };
+    }));
+  }
+
+  void the_directory_and_the_environment_count_as_they_were_at_opening() {
+    IDX_VERIFY_NO_PROBLEM(in_async_scene([](Scene& scene) {
+      namespace fs = std::filesystem;
+      scene.add_targets(1);
+      scene.on_first_rank([&] {
+        fs::create_directory(scene.root + "elsewhere");
+        std::ofstream(scene.root + "tell") << "#!/bin/sh\n: >\"$1.$IDX_TEST_WORD\"\n";
+        fs::permissions(scene.root + "tell", fs::perms::owner_all);
+      });
+      WriterSetup setup = scene.setup;
+      setup.storage = posix_storage();
+      setup.options.set("targets=target0").set("log=log").set("after_commit=tell").set("sync=off");
+      const fs::path home = fs::current_path();
+      const QByteArray programs = qgetenv("PATH");
+      fs::current_path(scene.root);
+      qputenv("PATH", scene.root.c_str());
+      qputenv("IDX_TEST_WORD", "early");
+      Writer writer("run.idx", setup, scene.ranks);
+      qputenv("PATH", programs);
+      qunsetenv("IDX_TEST_WORD");
+      fs::current_path("elsewhere");
+      const auto error = error_of([&] {
+        scene.commit(writer, 0);
+        writer.close();
+      });
+      fs::current_path(home);
+      expect(!error && fs::is_empty(scene.root + "elsewhere"), "no error, and nothing in the new directory");
+      expect(fs::exists(scene.root + "log"), "the log");
+      expect(eventually([&] { return fs::exists(scene.path + ".early"); }), "the program, with its environment");
+      scene.expect_values(0, 0);
+      scene.expect_no_strays();
+    }));
+  }
+
+  void the_logged_speed_leaves_out_the_waiting() {
+    IDX_VERIFY_NO_PROBLEM(in_async_scene([](Scene& scene) {
+      scene.setup.options.log = scene.root + "log";
+      Gate gate(*scene.storage);
+      Writer writer = scene.open();
+      for (const int step : {0, 1}) scene.commit(writer, step);
+      gate.open_soon();
+      const CommitReport report = writer.close().at(1);
+      std::ifstream log(scene.setup.options.log);
+      const std::string text(std::istreambuf_iterator<char>(log), {});
+      const std::string key = "\"bytes_per_second\":";
+      const double seconds =
+          static_cast<double>(report.sample_bytes) / std::stod(text.substr(text.rfind(key) + key.size()));
+      const CommitTimes& times = report.seconds;
+      const double phases =
+          times.plan + times.restructure + times.exchange + times.encode + times.write + times.merge + times.publish;
+      expect(std::abs(seconds - std::min(phases, times.total)) < 1e-6, "the time of the phases");
     }));
   }
 

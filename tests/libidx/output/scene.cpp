@@ -233,7 +233,12 @@ std::string same_in_every_mode(int ranks, const std::function<std::function<void
       Scene plain = scene;
       plain.path = scene.root + "plain.idx";
       const std::vector<CommitReport> wanted = write_in_mode(plain, mode, [] {});
-      const std::vector<CommitReport> found = write_in_mode(scene, mode, change(scene));
+      std::vector<CommitReport> found = write_in_mode(scene, mode, change(scene));
+      const Options& options = scene.setup.options;
+      if (options.async && !options.targets.empty() && thread_level() != ThreadLevel::multiple) {
+        const auto of_limits = [](const std::string& text) { return text.find("across ranks") != std::string::npos; };
+        expect(std::erase_if(found.at(0).warnings, of_limits) == 1, "a warning that the limits do not hold");
+      }
       const auto figures = [](const CommitReport& report) {
         return std::tie(report.step, report.published, report.stored_bytes, report.files, report.message_bytes,
                         report.largest_errors, report.storage_efficiency, report.warnings);

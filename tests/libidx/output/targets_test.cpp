@@ -308,6 +308,20 @@ class TargetsTest : public QObject {
     }));
   }
 
+  void a_copy_of_hard_links_is_told_from_another_path_to_the_original() {
+    IDX_VERIFY_NO_PROBLEM(with_two_steps([](Scene& scene) {
+      copy_dataset(scene, "hard", fs::copy_options::copy_symlinks);
+      fs::remove(scene.root + "hard/run/lock.libidx");
+      fs::create_hard_link(scene.root + "run/lock.libidx", scene.root + "hard/run/lock.libidx");
+      remove_step(scene.root + "hard/run.idx", 0);
+      scene.expect_values(0, 0);
+      fs::create_directory_symlink(scene.root, scene.root + "alias");
+      remove_step(scene.root + "alias/run.idx", 0);
+      scene.expect_steps({1});
+      scene.expect_no_strays();
+    }));
+  }
+
   void nothing_is_deleted_through_the_links_of_others() {
     IDX_VERIFY_NO_PROBLEM(with_two_steps([](Scene& scene) {
       const fs::path step = scene.root + "run/time000000000";
