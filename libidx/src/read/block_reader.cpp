@@ -17,8 +17,8 @@ constexpr std::size_t most_batch_blocks = 32;
 constexpr std::int64_t most_batch_slots = 1024;
 /// Threads get this many parts of the work each, so that they end at about the same time.
 constexpr std::size_t parts_per_thread = 4;
-/// Starting a thread takes about as long as fetching this much.
-constexpr std::size_t least_thread_bytes = std::size_t{256} << 10;
+/// For less, starting and joining a thread takes as long as it saves, and far longer if no core is free.
+constexpr std::size_t least_thread_bytes = std::size_t{1} << 20;
 constexpr std::size_t strip_bytes = std::size_t{2} << 20;
 /// A destination that has fewer bytes, or lies within fewer, is likely to stay in the cache.
 constexpr std::size_t least_bytes_for_strips = std::size_t{4} << 20;
