@@ -38,7 +38,7 @@ endif()
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O1)
 
 add_library(idx_convert STATIC ${hot_loops} ${sources})
-target_link_libraries(idx_convert PUBLIC idx_command PRIVATE idx_formats ${CMAKE_DL_LIBS})
+target_link_libraries(idx_convert PUBLIC idx_command PRIVATE idx_formats nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 if(IDX_WITH_HDF5)
   target_link_libraries(idx_convert PRIVATE hdf5::hdf5_hl)
 endif()

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
-
-#include "command/output.hpp"
+#include <nlohmann/json.hpp>
 
 namespace idx::cli {
 namespace {
@@ -58,9 +57,10 @@ std::string lower_case(std::string text) {
 }
 
 std::string as_utf8(const std::string& text) {
-  std::string visible = text;
-  std::erase_if(visible, [](unsigned char c) { return c < 0x20 || c == 0x7f; });
-  if (command::printable(visible) == visible) return text;
+  // The two ways to treat invalid bytes agree only if there are none.
+  using Handler = nlohmann::json::error_handler_t;
+  const nlohmann::json json = text;
+  if (json.dump(-1, ' ', false, Handler::ignore) == json.dump(-1, ' ', false, Handler::replace)) return text;
   std::string result;
   for (const unsigned char c : text) {
     if (c >= 0x80) result += static_cast<char>(0xc0 | c >> 6);
