@@ -22,7 +22,7 @@ using test::Dice;
 
 namespace {
 
-const std::array all_instructions{Instructions::baseline, best_instructions()};
+std::array<Instructions, 2> all_instructions() { return {Instructions::baseline, best_instructions()}; }
 
 Bytes noise(Dice& dice, std::size_t size) {
   Bytes bytes(size);
@@ -153,7 +153,7 @@ class KernelsTest : public QObject {
       Array expected = before;
       for_each_index(
           count, [&](const Index3& at) { std::memcpy(expected.samples().from(at).data, from.from(at).data, size); });
-      for (const Instructions instructions : all_instructions) {
+      for (const Instructions instructions : all_instructions()) {
         Array found = before;
         copy_samples(from, found.samples(), count, size, instructions);
         QVERIFY2(found.bytes == expected.bytes, std::to_string(trial).c_str());
@@ -172,7 +172,7 @@ class KernelsTest : public QObject {
       Array array(dice, count, static_cast<std::int64_t>(field.sample_bytes()), true);
       with_scalar_type(field.type, [&]<class T>(T) { fill_for_scan<T>(dice, array); });
       std::vector<Bytes> results;
-      for (const Instructions instructions : all_instructions) {
+      for (const Instructions instructions : all_instructions()) {
         std::vector<Scan> found(field.components + (field.components > 1 ? 1 : 0));
         scan_samples(field, array.values(), count, found, instructions);
         results.push_back(to_bytes(found));
@@ -259,7 +259,7 @@ class KernelsTest : public QObject {
       Bytes expected = values;
       run_library(zfp_decompress, field, count, loss, expected, read);
       std::vector<double> errors;
-      for (const Instructions instructions : all_instructions) {
+      for (const Instructions instructions : all_instructions()) {
         const ZfpGroups coder{field.type, groups, instructions};
         Bytes written(stream.size());
         QVERIFY(encode(coder, loss, given, written));
