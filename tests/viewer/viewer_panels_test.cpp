@@ -337,14 +337,6 @@ class ViewerPanelsTest : public QObject {
              QString("%1 %2 %3").arg(box.size()[1]).arg(box.size()[0]).arg(slope(box.lo)));
   }
 
-  void copied_python_reaches_a_server_and_has_a_line_for_each_pane() {
-    const ServerProcess server(folder_ / ".", 1);
-    user_->open({"run.idx", server.connection_file()},
-                {.field = "<b>wind</b>", .layout = Layout::linked, .component = 1});
-    QCOMPARE(printed_by_copied_code("x_slice.shape, y_slice.shape, z_slice.shape, volume.shape, volume[1, 2, 3]"),
-             "(20, 30) (20, 40) (30, 40) (20, 30, 40) 12.0");
-  }
-
   void a_server_is_browsed_lost_and_found_again() {
     const std::string connection = folder_ / "connection.json";
     auto server = std::make_unique<ServerProcess>(folder_ / ".", 2);
@@ -381,6 +373,14 @@ class ViewerPanelsTest : public QObject {
     QVERIFY(!user_->find("Trouble"));
     user_->command("Close the dataset");
     QCOMPARE(user_->rows("Recent servers"), QStringList{QString::fromStdString(connection)});
+  }
+
+  void copied_python_reaches_a_server_and_has_a_line_for_each_pane() {
+    const ServerProcess server(folder_ / ".", 1);
+    user_->open({"run.idx", server.connection_file()},
+                {.field = "<b>wind</b>", .layout = Layout::linked, .component = 1});
+    QCOMPARE(printed_by_copied_code("x_slice.shape, y_slice.shape, z_slice.shape, volume.shape, volume[1, 2, 3]"),
+             "(20, 30) (20, 40) (30, 40) (20, 30, 40) 12.0");
   }
 
 #ifdef Q_OS_LINUX
