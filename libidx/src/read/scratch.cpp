@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 #include <functional>
+#include <new>
 
 namespace idx {
 namespace {
@@ -18,11 +19,14 @@ std::size_t skew(const std::byte* place, std::uint64_t offset) {
 }  // namespace
 
 std::span<std::byte> Room::take(std::size_t size) {
-  if (buffer_.bytes().size() < size) {
-    buffer_ = HotBuffer(0);
-    buffer_ = HotBuffer(size);
+  if (size_ < size) {
+    memory_.reset();
+    size_ = 0;
+    memory_.reset(static_cast<std::byte*>(std::malloc(size)));
+    if (!memory_) throw std::bad_alloc();
+    size_ = size;
   }
-  return buffer_.bytes().first(size);
+  return {memory_.get(), size};
 }
 
 std::span<std::byte> Room::take_for(std::uint64_t offset, std::size_t size) {
@@ -31,7 +35,9 @@ std::span<std::byte> Room::take_for(std::uint64_t offset, std::size_t size) {
 }
 
 void Shelf::reset(std::size_t blocks, std::size_t block_bytes) {
-  all_ = room_.take(blocks * (block_bytes + cache_line_bytes));
+  const std::size_t size = blocks * (block_bytes + cache_line_bytes);
+  if (buffer_.bytes().size() < size) buffer_ = HotBuffer(size);
+  all_ = buffer_.bytes().first(size);
   used_ = 0;
 }
 

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
+#include <memory>
 #include <span>
 
 #include "core/hot_buffer.hpp"
@@ -16,7 +18,9 @@ class Room {
   std::span<std::byte> take_for(std::uint64_t offset, std::size_t size);
 
  private:
-  HotBuffer buffer_{0};
+  /// Plain memory. Every brick takes some, and aligned allocations of ever new sizes would fragment a server's heap.
+  std::unique_ptr<std::byte, decltype(&std::free)> memory_{nullptr, std::free};
+  std::size_t size_ = 0;
 };
 
 /// Keeps blocks for longer than one answer of a store.
@@ -31,7 +35,7 @@ class Shelf {
   const std::byte* keep(std::span<const std::byte> samples);
 
  private:
-  Room room_;
+  HotBuffer buffer_{0};
   std::span<std::byte> all_;
   std::size_t used_ = 0;
 };
