@@ -59,9 +59,7 @@ std::vector<double> coarse_quantiles(Source& source, const Description& descript
 
 StepValues survey_values(Source& source, const Description& description, const Quantity& quantity, std::int64_t step) {
   const StepSummary summary = source.describe_step(step, quantity.field);
-  if (summary.state != StepState::online) {
-    throw Error(summary.state == StepState::offline ? ErrorCode::offline : ErrorCode::damaged, summary.problem);
-  }
+  summary.check_online();
   StepValues values{.generation = summary.step.generation};
   const FieldSummary* field = summary.field(quantity.field);
   if (field == nullptr) return values;

@@ -23,9 +23,10 @@ const StepSummary& summary_of(ReaderState& state, std::int64_t step) {
   if (generation != 0 && summary.step.generation != generation) {
     throw Error(ErrorCode::stale, name + " was replaced since the reader was opened; open it again");
   }
-  if (summary.state != StepState::online) {
-    throw Error(summary.state == StepState::offline ? ErrorCode::offline : ErrorCode::damaged, summary.problem)
-        .in(name);
+  try {
+    summary.check_online();
+  } catch (const Error& error) {
+    throw error.in(name);
   }
   return state.summaries[step] = std::move(summary);
 }

@@ -73,9 +73,10 @@ class DatasetFile final : public GridFile {
  private:
   StepSummary summary_of(const StepEntry& step) {
     StepSummary summary = dataset_.describe_step(step.number, "");
-    if (summary.state != StepState::online) {
-      throw Error(summary.state == StepState::offline ? ErrorCode::offline : ErrorCode::damaged,
-                  summary.problem + " (--steps can leave step " + std::to_string(step.number) + " out)");
+    try {
+      summary.check_online();
+    } catch (const Error& error) {
+      throw Error(error.code(), summary.problem + " (--steps can leave step " + std::to_string(step.number) + " out)");
     }
     generations_[step.number] = step.generation;
     return summary;

@@ -5,12 +5,8 @@ namespace {
 
 /// Of the indices `first`, `first` + 1 and so on.
 std::vector<double> world_positions(const Geometry& geometry, int axis, double first, std::int64_t count) {
-  const bool mapped = geometry.to_world && !is_rotated(geometry);
   std::vector<double> positions(count);
-  for (std::int64_t i = 0; i < count; ++i) {
-    const double position = geometry.position(axis, first + static_cast<double>(i));
-    positions[i] = mapped ? (*geometry.to_world)[5 * axis] * position + (*geometry.to_world)[4 * axis + 3] : position;
-  }
+  for (std::int64_t i = 0; i < count; ++i) positions[i] = geometry.world_position(axis, first + static_cast<double>(i));
   return positions;
 }
 
@@ -39,15 +35,6 @@ Geometry geometry_of(const Geometry& whole, const Lattice& samples) {
     for (std::int64_t i = 0; i < lines; ++i) part.coordinates[axis].push_back(line(i));
   }
   return part;
-}
-
-bool is_rotated(const Geometry& geometry) {
-  for (int row = 0; geometry.to_world && row < 3; ++row) {
-    for (int column = 0; column < 3; ++column) {
-      if (row != column && (*geometry.to_world)[4 * row + column] != 0) return true;
-    }
-  }
-  return false;
 }
 
 std::vector<double> sample_positions(const Extract& extract, int axis) {

@@ -27,11 +27,8 @@ Extract extract_of(const Description& description, const ReadRequest& request);
 /// they become nodes at their centres.
 Geometry geometry_of(const Geometry& whole, const Lattice& samples);
 
-/// Whether `to_world` mixes the axes, so that three lists of coordinates cannot give positions in the world.
-bool is_rotated(const Geometry& geometry);
-
-/// Where the samples lie along an axis, and where the grid lines do: one more, for cells. Both are in the world, and
-/// so may fall, unless the grid is_rotated. Then they are in its own frame.
+/// Where the samples lie along an axis, and where the grid lines do: one more, for cells. Both are as
+/// Geometry::world_position gives them.
 std::vector<double> sample_positions(const Extract& extract, int axis);
 std::vector<double> grid_lines(const Extract& extract, int axis);
 

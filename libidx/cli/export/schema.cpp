@@ -60,7 +60,7 @@ Schema schema_of(const Extract& extract, TimeAs time) {
                 .samples = {.name = array_name(field.name), .type = field.type}};
   if (schema.samples.name != field.name) schema.samples.attributes["long_name"] = field.name;
   if (!field.units.empty()) schema.samples.attributes["units"] = field.units;
-  if (const auto& map = extract.geometry.to_world; is_rotated(extract.geometry)) {
+  if (const auto& map = extract.geometry.to_world; extract.geometry.is_rotated()) {
     schema.attributes["to_world"] = std::vector(map->begin(), map->end());
   }
   if (extract.step.time) add_time(schema, extract, time);

@@ -146,7 +146,7 @@ std::unique_ptr<SampleFile> create_vtr(const Extract& extract, PendingFile& file
     grid.appended += length_prefix(bytes).append(reinterpret_cast<const char*>(lines.data()), bytes);
   }
   grid.elements += "</Coordinates>\n";
-  if (is_rotated(extract.geometry)) {
+  if (extract.geometry.is_rotated()) {
     grid.field_data = inline_array("to_world", *extract.geometry.to_world);
     grid.warnings.emplace_back(
         "a .vtr file cannot hold a rotated grid, so its positions are in the grid's own frame; its array to_world has "

@@ -1,4 +1,9 @@
 ! libidx for Fortran 2018: the one module that programs use. Positions count from 1, and boxes include lo and hi.
+!
+! Calls are local unless they say that they are collective. A collective call gives the same status on all ranks, and
+! idx_error_message then has the cause. No call prints or stops. Arguments are copied, but for what idx_borrow lends.
+! One thread at a time may use a writer, a reader or a report. They are handles: a copy means the same object, which
+! lasts until idx_close or idx_report_free.
 module libidx
   use libidx_basics
   use libidx_arrays, only: idx_array

@@ -44,6 +44,7 @@ module libidx_reading
 
 contains
 
+  ! For one process, which needs no MPI.
   subroutine open_reader(reader, path, status)
     type(idx_reader), intent(out) :: reader
     character(*), intent(in) :: path
@@ -100,7 +101,7 @@ contains
     remembered = idx_reader_discard(reader%handle)
   end subroutine
 
-  ! Collective, also for ranks that want nothing.
+  ! Collective, also for ranks that want nothing. After an error the arrays may be partly filled.
   subroutine idx_perform(reader, step, status, report)
     type(idx_reader), intent(in) :: reader
     integer, intent(in) :: step

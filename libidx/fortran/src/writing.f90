@@ -160,6 +160,7 @@ contains
     call_back = int(status, c_int)
   end function
 
+  ! For one process, which needs no MPI.
   subroutine open_writer(writer, status)
     type(idx_writer), intent(in) :: writer
     integer, intent(out) :: status
@@ -237,7 +238,7 @@ contains
     remembered = idx_writer_discard_step(writer%handle)
   end subroutine
 
-  ! Collective.
+  ! Collective. Publishes the step, which is whole or absent whatever fails, and ends it either way.
   subroutine idx_commit(writer, status, report)
     type(idx_writer), intent(in) :: writer
     integer, intent(out) :: status

@@ -1,5 +1,7 @@
 #pragma once
 
+// Plain values and pure functions. What throws says so, and throws ErrorCode::invalid_argument.
+
 #include <array>
 #include <compare>
 #include <cstdint>
@@ -28,7 +30,7 @@ struct Box {
 /// The evenly spaced samples first + i * stride, with 0 <= i < count. In memory, x runs fastest.
 struct Lattice {
   Index3 first{};
-  Index3 stride{1, 1, 1};
+  Index3 stride{1, 1, 1};  ///< Positive.
   Index3 count{};
 
   bool empty() const { return count[0] <= 0 || count[1] <= 0 || count[2] <= 0; }
@@ -46,7 +48,7 @@ Box intersect(const Box& a, const Box& b);
 Lattice intersect(const Lattice& lattice, const Box& box);
 
 /// The samples of `box` whose coordinates are multiples of `stride`. Multiples count from 0, not from the box's
-/// corner, so that neighbouring boxes agree. Throws if a stride is not positive.
+/// corner, so that neighbouring boxes agree. Throws if a stride is not positive, or if the result overflows.
 Lattice lattice_in(const Box& box, const Index3& stride = {1, 1, 1});
 
 /// "X,Y,Z" and "X0,Y0,Z0,X1,Y1,Z1", as the commands take them.

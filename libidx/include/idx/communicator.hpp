@@ -1,5 +1,9 @@
 #pragma once
 
+// The seam between libidx and MPI. One thread at a time may use a communicator. Buffers stay the caller's, and only
+// start_send and start_receive borrow them past the call. A failure of MPI itself throws ErrorCode::internal, and only
+// on the ranks that see it.
+
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -18,11 +22,12 @@ enum class Reduction : std::uint8_t { minimum, maximum, sum };
 /// What MPI allows a program with threads.
 enum class ThreadLevel : std::uint8_t { single, funneled, serialized, multiple };
 
-/// The ranks that work together: MPI's (idx/mpi.hpp), or one process. One thread at a time may use it.
+/// The ranks that work together: MPI's (idx/mpi.hpp), or one process.
 class Communicator {
  public:
   virtual ~Communicator() = default;
 
+  /// Local.
   virtual int rank() const = 0;
   virtual int size() const = 0;
 
@@ -33,7 +38,7 @@ class Communicator {
   /// Collective. Combines the ranks' values, position by position.
   virtual void reduce(std::span<std::int64_t> values, Reduction reduction) = 0;
   /// Collective. Delivers each rank's `messages`, by destination, to receivers that do not know whom to expect.
-  /// `receive` gets them one at a time, in no set order, and must not throw.
+  /// `receive` gets them one at a time, in no set order, and must neither keep a reference to one nor throw.
   virtual void deliver(const std::map<int, Bytes>& messages, const std::function<void(const Bytes&)>& receive) = 0;
 
   /// Collective. The least of the ranks' values.
@@ -60,7 +65,7 @@ class Communicator {
     int from = 0;
     Bytes bytes;
   };
-  /// Local. Sends a short message, to any rank, without waiting for it. Notes between two ranks stay in order.
+  /// Local. Sends a copy of a short message, to any rank, without waiting. Notes between two ranks stay in order.
   virtual void send_note(std::span<const std::byte> bytes, int to);
   /// Local. The next note that has come, if there is one.
   virtual std::optional<Note> take_note();
@@ -72,6 +77,7 @@ class Communicator {
   virtual void before_finalize(const std::function<void()>& /*work*/) {}
 };
 
+/// Local. One rank, which needs no MPI.
 std::shared_ptr<Communicator> single_process();
 
 /// Collective. Runs `work`, which must not communicate, on every rank. If it throws on any, every rank throws the

@@ -1,5 +1,8 @@
 #pragma once
 
+// Reading files. The rules of idx/source.hpp hold here too: every call but `verify` is local, several threads may
+// call at once, and results are the caller's.
+
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -41,7 +44,7 @@ struct DatasetOptions {
   int threads = 1;
   /// For the decoded blocks that neighbouring bricks share. Plain reads always go to storage.
   std::uint64_t cache_bytes = std::uint64_t{256} << 20;
-  std::shared_ptr<Storage> storage = posix_storage();
+  std::shared_ptr<Storage> storage = posix_storage();  ///< Not null.
   /// In place of a cache of its own, of `cache_bytes`.
   std::shared_ptr<Cache> cache{};
 };
@@ -58,7 +61,7 @@ struct VerifyReport {
 /// A dataset in files.
 class Dataset final : public Source {
  public:
-  /// Opens the header at `path`. Throws if it is absent, damaged or of a kind that libidx does not read.
+  /// Opens the header at `path`. Throws ErrorCode::not_found, damaged, unsupported or io.
   explicit Dataset(const std::string& path, DatasetOptions options = {});
   ~Dataset() override;
   Dataset(const Dataset&) = delete;
@@ -80,8 +83,9 @@ class Dataset final : public Source {
   /// The size of the step's files. For other writers' datasets this looks at each of them.
   std::uint64_t stored_bytes(std::int64_t step);
 
-  /// Collective. Checks every stored byte, shared out among the ranks, and gives each the whole report.
-  /// `progress` gets the fraction that is done.
+  /// Collective. Checks every stored byte, shared out among the ranks, and gives each the whole report. Damage to a
+  /// step is reported and not thrown; a header that cannot be read throws on all ranks. `progress` gets the fraction
+  /// that is done, on the calling thread.
   VerifyReport verify(Communicator& communicator, const std::function<void(double)>& progress = {});
 
  private:

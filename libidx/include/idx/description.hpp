@@ -1,5 +1,8 @@
 #pragma once
 
+// What a dataset and its steps hold, as plain values: copies, which do not follow a running simulation. No call here
+// touches a file. A reference or a pointer that one returns points into the value that was asked.
+
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -90,6 +93,8 @@ struct FieldSummary {
   std::vector<double> level_shares{};
   /// What is stored. The boxes may overlap. Given only when one field is asked for, and only where it is recorded.
   std::vector<Coverage> stored{};
+  /// For AMR data: a resolution dropped some of the cells that were put, so a coarser sample is not always the data.
+  bool reduced = false;
 
   bool operator==(const FieldSummary&) const = default;
 };
@@ -108,6 +113,8 @@ struct StepSummary {
   std::map<std::string, std::string> attributes;
   std::uint64_t stored_bytes = 0;  ///< Of all its fields. 0 if that is not recorded.
 
+  /// Throws ErrorCode::offline or damaged, with the problem, unless the step is online.
+  void check_online() const;
   /// Null if the step does not hold the field.
   const FieldSummary* field(std::string_view name) const;
 

@@ -52,7 +52,8 @@ struct DryRun {
   PerRank memory_bytes{};  ///< Buffers, the plan and the patch lists.
 };
 
-/// Runs the writer's planner for every rank of a job, in this process and without any file.
+/// Local, and safe for several threads. Runs the writer's planner for every rank of a job, in this process and without
+/// any file. Throws as a Writer would for a bad setup, and ErrorCode::invalid_argument for a value rule.
 DryRun dry_run(const DryRunSetup& setup);
 
 }  // namespace idx

@@ -1,5 +1,12 @@
 #pragma once
 
+// How calls fail, and the words that libidx's headers use.
+//
+// A call fails by throwing an Error, or std::bad_alloc. It never prints, exits or aborts. It keeps no reference, span
+// or pointer past its return, unless it says that it borrows; it does keep a shared_ptr. A collective call is made by
+// all ranks of its communicator, in the same order. A local one involves no other rank. Plain values are as safe for
+// threads as the standard containers: any number may read one that none changes.
+
 #include <cstdint>
 #include <stdexcept>
 #include <string>
@@ -25,9 +32,10 @@ enum class ErrorCode : std::uint8_t {
   cancelled = 14,
 };
 
+/// Static text.
 std::string_view to_string(ErrorCode code);
 
-/// What every call throws. The message is one line that names the cause and, where there is one, the remedy.
+/// The message is one line that names the cause and, where there is one, the remedy.
 class Error : public std::runtime_error {
  public:
   Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}

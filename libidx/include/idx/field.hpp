@@ -1,5 +1,7 @@
 #pragma once
 
+// Plain values and pure functions. Only parse_scalar_type throws.
+
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -11,8 +13,9 @@ namespace idx {
 
 enum class ScalarType : std::uint8_t { int8, uint8, int16, uint16, int32, uint32, int64, uint64, float32, float64 };
 
+/// Static text.
 std::string_view to_string(ScalarType type);
-/// The inverse of to_string. Throws, listing the valid names.
+/// The inverse of to_string. Throws ErrorCode::invalid_argument, listing the valid names.
 ScalarType parse_scalar_type(std::string_view name);
 std::size_t size_of(ScalarType type);
 
@@ -63,7 +66,8 @@ struct Field {
 /// In place of a component's number: a scalar field's value, or a vector field's magnitude.
 inline constexpr int value_or_magnitude = -1;
 
-/// One component of the sample at `sample`, or its value_or_magnitude. `sample` need not be aligned.
+/// One component of the sample at `sample`, or its value_or_magnitude. `sample` need not be aligned, and
+/// `component` is not checked.
 double value_of(const Field& field, const std::byte* sample, int component = value_or_magnitude);
 
 /// A closed interval of values. The default one is empty.

@@ -1,5 +1,7 @@
 #pragma once
 
+// The request and the result of Source::find, as plain values.
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -25,7 +27,7 @@ struct FindRequest {
   double threshold = 0;
   std::optional<std::int64_t> step{};  ///< All steps if absent.
   int component = value_or_magnitude;
-  std::int64_t limit = 1000;  ///< The most matches of `nan`, `above` and `below`.
+  std::int64_t limit = 1000;  ///< The most matches of `nan`, `above` and `below`, from 1 to 1,000,000.
 };
 
 struct Match {

@@ -1,5 +1,7 @@
 #pragma once
 
+// A plain value with pure functions, of which only `check` throws. An axis is 0, 1 or 2, and is not checked.
+
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -32,7 +34,17 @@ struct Geometry {
   /// The inverse of position.
   double index(int axis, double position) const;
 
-  /// Throws unless this can describe a grid of `size` samples.
+  /// Whether `to_world` mixes the axes, so that three lists of coordinates cannot give positions in the world.
+  bool is_rotated() const;
+  /// A point of the grid's frame, in the world.
+  Vector3 world_point(const Vector3& point) const;
+  /// `position` in the world, where it falls along a mirrored axis. A grid that is_rotated keeps its own frame.
+  double world_position(int axis, double index) const;
+
+  /// The same grid with its positions multiplied by positive factors, and no `to_world`.
+  Geometry scaled(const Vector3& factors) const;
+
+  /// Throws ErrorCode::invalid_argument unless this can describe a grid of `size` samples.
   void check(const Index3& size) const;
 
   bool operator==(const Geometry&) const = default;

@@ -1,5 +1,8 @@
 #pragma once
 
+// The request and the result of Source::histogram, as plain values, and its two halves. Those are local, safe for
+// several threads, and throw as it does.
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -35,7 +38,7 @@ struct Histogram {
   /// Never written, or damaged. Where a coarser sample covers the place, its value counts instead.
   std::uint64_t missing = 0;
 
-  /// Adds the counts of another part of the same samples.
+  /// Adds the counts of another part of the same samples. Throws if it has another number of bins.
   void add(const Histogram& part);
 
   bool operator==(const Histogram&) const = default;

@@ -1,5 +1,8 @@
 #pragma once
 
+// Plain values that describe the caller's arrays, and own none. The put or get that takes one checks it, and says for
+// how long it borrows the memory.
+
 #include <cstddef>
 #include <cstdint>
 

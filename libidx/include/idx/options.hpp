@@ -1,5 +1,8 @@
 #pragma once
 
+// A writer's options, as a plain value. Every call is local, and only configured_options touches a file. An unknown
+// key or a bad value throws ErrorCode::invalid_argument.
+
 #include <cstdint>
 #include <map>
 #include <string>
@@ -105,11 +108,12 @@ struct OptionHelp {
   bool reread = false;  ///< Whether a change in the configuration file takes effect at a running writer's next step.
 };
 
-/// Every key that Options::set takes.
+/// Every key that Options::set takes. The texts are static.
 std::vector<OptionHelp> option_help();
 
-/// Local. The options with which a writer of the dataset `path` would start: `options`, under those of the TOML file
+/// The options with which a writer of the dataset `path` would start: `options`, under those of the TOML file
 /// that IDX_CONFIG or else `config` names, under `overrides`. With an empty path, only the file's general keys count.
+/// Throws also if the file cannot be read.
 Options configured_options(const std::string& path, const Options& options, const std::string& config = {},
                            const std::vector<std::string>& overrides = {});
 

@@ -1,5 +1,9 @@
 #pragma once
 
+// Restarting: reading on many ranks. Collective calls either succeed on all ranks or throw the same idx::Error on all,
+// and the reader can then go on with another read. One thread at a time may use a reader and its reads. Any call on a
+// read that was performed or moved away throws ErrorCode::invalid_argument, on that rank alone.
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -29,15 +33,14 @@ struct ReadSetup {
 
 class ParallelRead;
 
-/// Reads one dataset on many ranks, whichever ranks or program wrote it. Collective calls either succeed on all
-/// ranks or throw the same idx::Error on all. After an error the reader can go on with another read.
+/// Reads one dataset on many ranks, whichever ranks or program wrote it.
 class ParallelReader {
  public:
-  /// Collective. Opens the header at `path`.
+  /// Collective. Opens the header at `path`, and throws as Dataset does.
   explicit ParallelReader(const std::string& path, std::shared_ptr<Communicator> communicator = single_process(),
                           const DatasetOptions& options = {});
 
-  /// Local. The dataset as this rank found it on opening.
+  /// Local. The dataset as this rank found it on opening. This and the next last as long as the reader.
   const Description& description() const { return description_; }
   /// Local. For all else, such as a step's attributes. Its errors reach this rank alone.
   Dataset& dataset() const { return *dataset_; }
@@ -82,14 +85,15 @@ class ParallelRead {
   void get_sample_bytes(const std::string& field, const Lattice& samples, ScalarType type, std::span<std::byte> bytes,
                         const MemoryLayout& layout = {});
 
-  /// Local. The same for an array with any strides.
+  /// Local. The same for an array with any strides. Only the samples are borrowed, and not `array` itself.
   void get_array(const std::string& field, const Lattice& samples, const StridedArray<std::byte>& array);
 
   /// Local. Makes perform throw `error` on all ranks, as after a mistake in a get.
   void fail(const Error& error);
 
   /// Collective, also for ranks that want nothing. Fills every rank's buffers from one generation of the step, and
-  /// ends this read. All ranks get the same report, of all their work. After an error, buffers may be partly filled.
+  /// ends this read. All ranks get the same report, of all their work. Throws as Source::read does, and the buffers
+  /// may then be partly filled.
   ReadReport perform();
 
  private:

@@ -1,5 +1,7 @@
 #pragma once
 
+// The request and the result of Source::probe, as plain values.
+
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -39,7 +41,8 @@ struct ProbeResult {
 };
 
 /// The samples nearest to the line between two positions in the grid's frame, in order and each once. It leaves out
-/// what lies outside the data, and thins them evenly if there are more than `most`.
+/// what lies outside the data, and thins them evenly if there are more than `most`. A pure function. Throws
+/// ErrorCode::invalid_argument unless the ends are finite and `most` is from 2 to most_probe_values.
 std::vector<Index3> samples_along(const Description& description, const Vector3& from, const Vector3& to,
                                   std::int64_t most = 4096);
 

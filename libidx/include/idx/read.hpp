@@ -1,5 +1,7 @@
 #pragma once
 
+// The request and the report of Source::read, as plain values.
+
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -52,8 +54,8 @@ struct ReadReport {
   std::vector<SampleState> states{};
 };
 
-/// The size of the result. Throws, naming the cause, if the field or the step is unknown, or if the samples are
-/// none or reach outside the data.
+/// The size of the result. A pure function. Throws ErrorCode::not_found if the field or the step is unknown, and
+/// ErrorCode::invalid_argument if the samples are none or reach outside the data, or if the rate is not stored.
 std::size_t result_bytes(const Description& description, const ReadRequest& request);
 
 }  // namespace idx

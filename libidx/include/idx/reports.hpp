@@ -1,5 +1,7 @@
 #pragma once
 
+// Joining the results of work that was shared out. These touch only their arguments, and throw only where they say so.
+
 #include "idx/error.hpp"
 #include "idx/find.hpp"
 #include "idx/read.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+// Plain values, which the writer checks with each step.
+
 #include <cstdint>
 #include <string>
 #include <vector>

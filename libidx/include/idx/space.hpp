@@ -1,7 +1,7 @@
 #pragma once
 
 // Vectors and boxes in the grid's physical frame. No other public header includes this one, as its operators are
-// those of a std::array.
+// those of a std::array. These are plain values and pure functions, and none throws.
 
 #include <cmath>
 
@@ -21,6 +21,7 @@ inline Vector3 cross(const Vector3& a, const Vector3& b) {
 
 inline double length(const Vector3& v) { return std::hypot(v[0], v[1], v[2]); }
 
+/// NaNs for the zero vector.
 inline Vector3 normalized(const Vector3& v) {
   const double size = length(v);
   return {v[0] / size, v[1] / size, v[2] / size};

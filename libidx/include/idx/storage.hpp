@@ -1,5 +1,9 @@
 #pragma once
 
+// The seam between libidx and the file system. Every call is local, and none keeps a buffer past its return. Failures
+// throw idx::Error with the path in the message: ErrorCode::not_found, already_exists or io. libidx may call a Storage
+// from several threads at once, so one of your own must allow that.
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -28,6 +32,8 @@ class File {
 
   /// A hint that sync will follow, so these bytes may start for the disk now. By default it does nothing.
   virtual void start_sync(std::uint64_t /*offset*/, std::uint64_t /*size*/) {}
+  /// A hint that these bytes will be read soon, so they may start from the disk now. By default it does nothing.
+  virtual void start_read(std::uint64_t /*offset*/, std::uint64_t /*size*/) {}
 };
 
 enum class FileMode : std::uint8_t {
@@ -56,14 +62,13 @@ struct Striping {
   std::uint64_t bytes = 0;
 };
 
-/// All that libidx asks of a file system. Failures throw idx::Error with the path in the message:
-/// ErrorCode::not_found, ErrorCode::already_exists or ErrorCode::io.
+/// All that libidx asks of a file system.
 class Storage {
  public:
   virtual ~Storage() = default;
 
   virtual std::unique_ptr<File> open(const std::string& path, FileMode mode) = 0;
-  /// Follows links.
+  /// Follows links. An absent path does not throw.
   virtual FileStatus status(const std::string& path) = 0;
   virtual std::vector<DirectoryEntry> list(const std::string& directory) = 0;
   /// Does nothing if the directory exists. Its parent must.

@@ -1,5 +1,8 @@
 #pragma once
 
+// A plain value with pure functions. What throws says so, and throws ErrorCode::invalid_argument, or unsupported for
+// what is valid IDX but past libidx's limits.
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -23,7 +26,8 @@ class Template {
   /// Reads "V" followed by the digits 0 (x), 1 (y) and 2 (z). Throws on anything else.
   explicit Template(std::string_view text);
 
-  /// The shortest template that covers `size`, with strides as even as the grid allows on every level.
+  /// The shortest template that covers `size`, with strides as even as the grid allows on every level. Throws past
+  /// most_digits.
   static Template covering(const Index3& size);
 
   const std::string& text() const { return text_; }
@@ -40,7 +44,7 @@ class Template {
 
   std::uint64_t z_address(const Index3& position) const;
   std::uint64_t hz_address(const Index3& position) const;
-  /// The inverse of hz_address.
+  /// The inverse of hz_address. Throws for an address past the template.
   Index3 position(std::uint64_t hz_address) const;
 
   bool operator==(const Template& other) const { return text_ == other.text_; }

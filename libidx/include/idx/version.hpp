@@ -4,7 +4,7 @@
 
 namespace idx {
 
-/// The library's release, such as "0.1.0".
+/// The library's release, such as "0.1.0", as static text.
 std::string_view version();
 
 }  // namespace idx

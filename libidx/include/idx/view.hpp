@@ -1,5 +1,8 @@
 #pragma once
 
+// Views and their bricks, as plain values that own their samples. The two functions are pure, and throw
+// ErrorCode::invalid_argument for a view that makes no sense.
+
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -63,6 +66,9 @@ struct View {
   std::optional<Box> crop{};
   /// How far a value may be changed to save bytes on the network, in the field's units. With 0, bricks are exact.
   double tolerance = 0;
+  /// Positions are multiplied by these positive factors before the camera and `plane` apply, so that a thin ocean can
+  /// fill the picture.
+  Vector3 exaggeration{1, 1, 1};
 
   bool operator==(const View&) const = default;
 };
@@ -122,9 +128,9 @@ using RangeLookup = std::function<std::optional<RegionRange>(const Box&)>;
 /// The finest level that is stored anywhere in a box, or -1 for none. It may be finer than the truth, never coarser.
 using LevelLookup = std::function<int(const Box&)>;
 
-/// Chooses the bricks for a view. A pure function, whose cost follows the screen and not the dataset. The plan's
-/// generation is left 0. It refines no further than `levels` says there is data. Throws ErrorCode::invalid_argument
-/// for a view that makes no sense.
+/// Chooses the bricks for a view. Its cost follows the screen and not the dataset. The plan's generation is left 0.
+/// It refines no further than `levels` says there is data. The lookups run on the calling thread, and what they throw
+/// passes through. An unknown field throws ErrorCode::not_found.
 ViewPlan plan_view(const Description& description, const View& view, const RangeLookup& ranges = {},
                    const LevelLookup& levels = {});
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// What Source::watch gives. Every call is local, and results are the caller's.
+
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -19,7 +21,7 @@ struct StepChanges {
   bool operator==(const StepChanges&) const = default;
 };
 
-/// Both lists rise. A merge changes no sample, so it is no change.
+/// A pure function. Both lists rise. A merge changes no sample, so it is no change.
 StepChanges changes_between(const std::vector<StepEntry>& before, const std::vector<StepEntry>& after);
 
 /// Follows a running simulation.

@@ -1,5 +1,10 @@
 #pragma once
 
+// Writing, from one rank or many. Collective calls take the same arguments on all ranks, and either succeed on all or
+// throw the same idx::Error on all; the writer can then go on with another step. One thread at a time may use a writer
+// and its steps. Arguments are copied, but for the samples of a put. A step that was committed or moved away, and a
+// writer that was closed or moved away, refuse further work with ErrorCode::invalid_argument.
+
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -38,7 +43,7 @@ struct WriterSetup {
   Geometry geometry{};
   OnExisting existing = OnExisting::error;
   Options options{};
-  std::shared_ptr<Storage> storage = posix_storage();
+  std::shared_ptr<Storage> storage = posix_storage();  ///< Not null.
   /// For AMR: how much finer each refinement level is than the one before, in powers of two. The size and the
   /// geometry are those of the finest level.
   std::vector<Index3> refinement_ratios{};
@@ -102,15 +107,16 @@ struct CommitReport {
 
 class Step;
 
-/// Writes one dataset from many ranks. Collective calls take the same arguments on all ranks, and either succeed
-/// on all or throw the same idx::Error on all. After an error the writer can go on with another step.
+/// Writes one dataset.
 class Writer {
  public:
   /// Collective. `path` is the header, NAME.idx; the data goes into the directory NAME beside it. The dataset
-  /// appears with its first step. Throws ErrorCode::busy while another writer has it.
+  /// appears with its first step. Throws ErrorCode::busy while another writer has it, and already_exists if
+  /// it is there and `setup.existing` does not allow that.
   Writer(const std::string& path, const WriterSetup& setup,
          std::shared_ptr<Communicator> communicator = single_process());
   /// Does not finish an uncommitted step. Under `async` it waits for the committed ones, but only close reports errors.
+  /// Without MPI_THREAD_MULTIPLE that wait is collective, unless an exception is leaving.
   ~Writer();
   Writer(Writer&&) noexcept;
   Writer& operator=(Writer&&) noexcept;
@@ -118,13 +124,15 @@ class Writer {
   /// Collective. Declares one more field. In the steps that do not hold it, it reads as never written.
   void add_field(const Field& field);
 
-  /// Local. The published steps, in rising order. Under `async`, as of the latest collective call.
+  /// Local. The published steps, in rising order. Under `async`, as of the latest collective call. The next such call
+  /// may change this list, and the options below.
   const std::vector<StepEntry>& steps() const;
 
   /// Local. The options in force, with those of the configuration file and the overrides.
   const Options& options() const;
 
-  /// Collective. Step numbers run from 0 to 2^31 - 1. The step must not outlive the writer.
+  /// Collective. Step numbers run from 0 to 2^31 - 1. The step must not outlive the writer. Throws
+  /// ErrorCode::already_exists for a number that is taken, unless `setup.overwrite` is set.
   Step begin_step(std::int64_t number, StepSetup setup = {});
 
   /// Collective. Removes those of the steps first, first + stride, ... up to and including `last` that exist, and
@@ -151,8 +159,9 @@ class Step {
   Step(Step&&) noexcept;
   Step& operator=(Step&&) noexcept;
 
-  /// Local. Hands over the samples of `box`, any number of times. Nothing is copied: `values` is borrowed until
-  /// commit returns. A mistake does not throw here, where the other ranks would miss it, but in commit.
+  /// Local. Hands over the samples of `box`, any number of times. Nothing is copied: `values` is borrowed, and
+  /// must not change, until commit has ended or the step is dropped. A mistake does not throw here, where the other
+  /// ranks would miss it, but in commit.
   template <std::ranges::contiguous_range Values>
     requires std::ranges::borrowed_range<Values>
   void put(const std::string& field, const Box& box, Values&& values, const MemoryLayout& layout = {}) {
@@ -192,22 +201,24 @@ class Step {
   void put_bytes(const std::string& field, int refinement, const Box& box, ScalarType type,
                  std::span<const std::byte> bytes, const MemoryLayout& layout = {});
 
-  /// Local. The same for an array with any strides, on the finest level unless `refinement` names another.
+  /// Local. The same for an array with any strides, on the finest level unless `refinement` names another. Only the
+  /// samples are borrowed, and not `array` itself.
   void put_array(const std::string& field, const Box& box, const StridedArray<const std::byte>& array,
                  std::optional<int> refinement = {});
 
-  /// Fills `bytes` with `samples`, densely, with x fastest and the components interleaved.
+  /// Fills `bytes` with `samples`, densely, with x fastest and the components interleaved. It must not keep them.
   using Supplier = std::function<void(const Lattice& samples, std::span<std::byte> bytes)>;
 
   /// Local. For samples that are not in memory: commit asks `supplier` for them, a few MiB at a time, in no set order
-  /// and level by level. What it throws, commit throws on all ranks.
+  /// and level by level, on commit's own thread. What it throws, commit throws on all ranks.
   void put_from(const std::string& field, const Box& box, Supplier supplier);
 
   /// Local. Makes commit throw `error` on all ranks, as after a mistake in a put.
   void fail(const Error& error);
 
-  /// Collective. Writes and publishes the step. Each field that any rank put must cover the grid exactly once. For
-  /// AMR, that holds of level 0, and the patches of any other level must not overlap.
+  /// Collective. Writes and publishes the step, and ends this object, also if it throws. Each field that any rank put
+  /// must cover the grid exactly once, unless the step is `partial`. For AMR, that holds of level 0, and the patches of
+  /// any other level must not overlap.
   /// Whatever fails, also a node or the power, the step is whole or absent afterwards.
   /// Under `async` it returns once the arrays may be changed. It may throw an earlier step's error, which spares this.
   CommitReport commit();
@@ -223,11 +234,11 @@ class Step {
 
 /// Collective. Merges the partitions of each step that needs it, so that other readers see it too, and returns those
 /// steps' numbers. Offline steps are passed over. It is safe to interrupt and to repeat, and readers may go on
-/// meanwhile, but no writer may have the dataset open.
+/// meanwhile, but an open writer makes it throw ErrorCode::busy. A damaged step throws only once the others are merged.
 std::vector<std::int64_t> merge_steps(const std::string& path, Communicator& communicator,
                                       const std::shared_ptr<Storage>& storage = posix_storage());
 
-/// Writer::remove_steps for a dataset that no writer has open.
+/// Local. Writer::remove_steps for a dataset that no writer has open. Otherwise it throws ErrorCode::busy.
 std::vector<std::int64_t> remove_steps(const std::string& path, std::int64_t first, std::int64_t last,
                                        std::int64_t stride = 1,
                                        const std::shared_ptr<Storage>& storage = posix_storage());

@@ -4,6 +4,11 @@
     plane = data["pressure"].at(40)[128, ::2, ::2]
 
 Arrays, and all that indexes them, are in the order z, y, x. Geometry and options are in the order x, y, z.
+
+A failure raises a subclass of `Error`, and samples that are not stored data come with a `DataWarning`. Calls are
+local unless they say that they are collective. The arrays that a read gives are new, and the caller's; only `Step.put`
+and `ParallelRead.get` borrow one. Datasets, their arrays and connections take calls from several threads at once,
+and release the GIL while they read. A writer lets its callers in one at a time.
 """
 
 from libidx import _core

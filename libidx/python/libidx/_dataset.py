@@ -132,12 +132,7 @@ class Dataset(Mapping[str, Array]):
         They are the world's, and so fall along a mirrored axis. Only a rotated or sheared grid keeps its own frame.
         """
         description = self._describe()
-        positions = [np.frombuffer(description.positions(axis)) for axis in range(3)]
-        geometry = geometry_of(description)
-        if geometry.to_world is not None and not geometry.is_rotated:
-            matrix = np.asarray(geometry.to_world)
-            positions = [matrix[axis, axis] * at + matrix[axis, 3] for axis, at in enumerate(positions)]
-        return dict(zip("xyz", positions, strict=True))
+        return {name: np.frombuffer(description.world_positions(axis)) for axis, name in enumerate("xyz")}
 
     @property
     def template(self) -> str:
@@ -165,7 +160,7 @@ class Dataset(Mapping[str, Array]):
     def samples_along(self, start: Sequence[float], end: Sequence[float], most: int = 4096) -> NDArray[np.int64]:
         """The points for `Array.probe` that lie nearest to the line between two positions (x, y, z)."""
         description = self._describe()
-        plane = np.frombuffer(description.positions(2))[0]
+        plane = description.first_z
         samples = description.samples_along(xyz("the start", start, plane), xyz("the end", end, plane), most)
         return (np.array(samples, np.int64).reshape(-1, 3) - np.array(description.start, np.int64))[:, ::-1]
 

@@ -25,7 +25,7 @@ class ParallelReader:
     """Reads a dataset whatever ranks wrote it, each block on one rank. Errors are the same on all ranks."""
 
     def __init__(self, path: Path, comm: "MPI.Comm | None" = None, *, threads: int = 1) -> None:
-        """Collective."""
+        """Collective. Raises DatasetNotFoundError if there is no dataset."""
         self._path = os.path.expanduser(path)
         ranks = ranks_of(comm)
         self._rank = ranks.rank if ranks else 0
@@ -81,8 +81,8 @@ class ParallelRead(Collective[_core.ParallelRead]):
     ) -> None:
         """Local. Asks for the samples from the index `start` on that fill `out`, any number of times.
 
-        `out` has the field's type and its axes, of which 2D data may leave out z, and any strides. A mistake does not
-        raise here but in `perform`, on all ranks.
+        `out` has the field's type and its axes, of which 2D data may leave out z, and any strides. It is borrowed
+        until `perform`, which fills it. A mistake does not raise here but there, on all ranks.
         """
         with self._local_call(field) as native:
             if not isinstance(out, np.ndarray) or not out.flags.writeable or not out.dtype.isnative:

@@ -41,6 +41,8 @@ class FieldSummary:
     """The most by which lossy compression changed a value."""
     level_shares: list[float]
     """For each level, the fraction of the grid that is stored on it. Empty if that is not recorded."""
+    reduced: bool
+    """For AMR data: a resolution dropped some of the cells that were put, so a read needs `missing="coarser"`."""
 
 
 @dataclass(frozen=True)

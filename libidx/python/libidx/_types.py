@@ -52,7 +52,7 @@ class Geometry:
     @property
     def is_rotated(self) -> bool:
         """Whether `to_world` does more than mirror, scale and shift each axis."""
-        return self.to_world is not None and bool(np.any(np.asarray(self.to_world)[:, :3] * (1 - np.eye(3))))
+        return _core.is_rotated(geometry_record(self))
 
 
 @dataclass(frozen=True)

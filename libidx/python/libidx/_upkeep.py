@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def verify(path: Path, comm: "MPI.Comm | None" = None) -> VerifyReport:
-    """Collective. Checks every stored byte."""
+    """Collective. Checks every stored byte. Damage to a step is reported, and not raised."""
     return VerifyReport(**_core.verify(os.path.expanduser(path), ranks_of(comm)))
 
 
@@ -23,5 +23,5 @@ def merge_steps(path: Path, comm: "MPI.Comm | None" = None) -> list[int]:
 
 
 def remove_steps(path: Path, first: int, last: int, stride: int = 1) -> list[int]:
-    """As `Writer.remove_steps`, for a dataset that no writer has open."""
+    """Local. As `Writer.remove_steps`, but raises BusyError while a writer has the dataset open."""
     return _core.remove_steps(os.path.expanduser(path), first, last, stride)

@@ -47,6 +47,7 @@ class Writer:
         `options` has the keys of `option_help`. The TOML file `config` takes precedence over them, and the texts
         "KEY=VALUE" of `overrides` over that. For AMR, `shape` and `geometry` are those of the finest level, and a
         refinement ratio is one number or those for x, y and z. Rank 0 calls `on_commit` for each published step.
+        Raises BusyError while another writer has the dataset, and AlreadyExistsError if `existing` does not allow it.
         """
         if len(shape) not in (2, 3):
             raise InvalidArgumentError(f"the shape is {tuple(shape)}; give (z, y, x) or (y, x), without components")

@@ -26,10 +26,10 @@ nb::dict geometry_record(const Description& description) {
                 geometry.centring, "to_world", geometry.to_world);
 }
 
-nb::bytearray positions(const Description& description, int axis) {
+nb::bytearray world_positions(const Description& description, int axis) {
   std::vector<double> result(description.box.size().at(axis));
   for (std::int64_t i = 0; i < std::ssize(result); ++i) {
-    result[i] = description.geometry.position(axis, static_cast<double>(description.box.lo[axis] + i));
+    result[i] = description.geometry.world_position(axis, static_cast<double>(description.box.lo[axis] + i));
   }
   return bytes_of(result);
 }
@@ -41,10 +41,11 @@ void bind_description(nb::module_& module) {
       .def_prop_ro("size", [](Self self) { return self.box.size(); })
       .def_prop_ro("template", [](Self self) { return self.bits.text(); })
       .def_prop_ro("step_count", [](Self self) { return self.steps.size(); })
+      .def_prop_ro("first_z", [](Self self) { return self.geometry.position(2, static_cast<double>(self.box.lo[2])); })
       .def_ro("bits_per_block", &Description::bits_per_block)
       .def_ro("refinement_ratios", &Description::refinement_ratios)
       .def("geometry", geometry_record)
-      .def("positions", positions)
+      .def("world_positions", world_positions)
       .def("stride", [](Self self, int level) { return self.bits.stride(level); })
       .def("fields", [](Self self) { return list_of(self.fields, field_record); })
       .def("field", [](Self self, const std::string& text) { return field_record(resolve_field(self, text)); })
@@ -62,7 +63,7 @@ nb::dict totals_record(const Totals& totals) {
 nb::dict summary_record(const FieldSummary& field) {
   return record("name", field.name, "totals", totals_record(field.value_or_magnitude), "components",
                 list_of(field.components, totals_record), "estimated", field.estimated, "error", field.error,
-                "level_shares", field.level_shares);
+                "level_shares", field.level_shares, "reduced", field.reduced);
 }
 
 nb::dict describe_step(Source& source, std::int64_t step, const std::string& field) {

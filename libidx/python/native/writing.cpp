@@ -174,6 +174,7 @@ void bind_writing(nb::module_& module) {
                              const std::vector<std::string>& overrides) {
     return texts_of(configured_options(path, options_of(options), config, overrides));
   };
+  module.def("is_rotated", [](const nb::dict& geometry) { return geometry_of(geometry).is_rotated(); });
   module.def("configured_options", configured, WithoutGil());
   module.def("remove_steps", remove, WithoutGil());
   module.def("merge_steps", merge, "path"_a, "ranks"_a.none());

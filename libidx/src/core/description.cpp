@@ -60,6 +60,11 @@ const StepEntry& Description::step(std::int64_t number) const {
                                         (steps.empty() ? "; the dataset has none" : "; choose one of " + known));
 }
 
+void StepSummary::check_online() const {
+  if (state == StepState::online) return;
+  throw Error(state == StepState::offline ? ErrorCode::offline : ErrorCode::damaged, problem);
+}
+
 const FieldSummary* StepSummary::field(std::string_view name) const {
   const auto found = std::ranges::find(fields, name, &FieldSummary::name);
   return found == fields.end() ? nullptr : &*found;

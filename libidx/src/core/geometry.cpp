@@ -34,6 +34,41 @@ double Geometry::index(int axis, double position) const {
   return static_cast<double>(below - lines.begin()) + (position - below[0]) / (below[1] - below[0]) - shift;
 }
 
+bool Geometry::is_rotated() const {
+  for (int row = 0; to_world && row < 3; ++row) {
+    for (int column = 0; column < 3; ++column) {
+      if (row != column && (*to_world)[4 * row + column] != 0) return true;
+    }
+  }
+  return false;
+}
+
+Vector3 Geometry::world_point(const Vector3& point) const {
+  if (!to_world) return point;
+  const auto row = [&](int axis) {
+    const double* factors = &(*to_world)[4 * axis];
+    return factors[0] * point[0] + factors[1] * point[1] + factors[2] * point[2] + factors[3];
+  };
+  return {row(0), row(1), row(2)};
+}
+
+double Geometry::world_position(int axis, double index) const {
+  Vector3 point{};
+  point[axis] = position(axis, index);
+  return is_rotated() ? point[axis] : world_point(point)[axis];
+}
+
+Geometry Geometry::scaled(const Vector3& factors) const {
+  Geometry result = *this;
+  result.to_world.reset();
+  for (int axis = 0; axis < 3; ++axis) {
+    result.origin[axis] *= factors[axis];
+    result.spacing[axis] *= factors[axis];
+    for (double& line : result.coordinates[axis]) line *= factors[axis];
+  }
+  return result;
+}
+
 void Geometry::check(const Index3& size) const {
   const auto refuse = [](const std::string& reason) { throw Error(ErrorCode::invalid_argument, reason); };
   if (!all_finite(origin) || (to_world && !all_finite(*to_world))) refuse("the geometry's origin must be finite");

@@ -65,9 +65,7 @@ std::vector<double> edges_of(Range range, const HistogramRequest& request) {
 }
 
 const FieldSummary& held_field(const StepSummary& summary, const std::string& field) {
-  if (summary.state != StepState::online) {
-    throw Error(summary.state == StepState::offline ? ErrorCode::offline : ErrorCode::damaged, summary.problem);
-  }
+  summary.check_online();
   if (const FieldSummary* held = summary.field(field)) return *held;
   throw Error(ErrorCode::never_written,
               "field " + in_quotes(field) + " was never written at step " + std::to_string(summary.step.number));

@@ -58,15 +58,7 @@ OnMissing missing_rule(const Description& description, const FieldReader& field,
   if (asked != OnMissing::automatic) return asked;
   if (description.format_version == 0) return OnMissing::fill;
   if (description.refinement_ratios.empty()) return OnMissing::error;
-  try {
-    const StepRecord& record = *field.step().record();
-    const auto is_reduced = [&](int input) { return record.field(input) != nullptr && record.field(input)->reduced; };
-    return std::ranges::any_of(field.inputs(), is_reduced) ? OnMissing::error : OnMissing::coarser;
-  } catch (const Error& error) {
-    // The read itself reports a damaged record, or salvages what it can.
-    if (error.code() != ErrorCode::damaged) throw;
-    return OnMissing::error;
-  }
+  return field.sound_record() == nullptr || field.is_reduced() ? OnMissing::error : OnMissing::coarser;
 }
 
 /// An expression has detail wherever one of its inputs has. Nothing is known of other writers' data, nor of ours once

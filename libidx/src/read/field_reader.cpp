@@ -14,17 +14,6 @@ namespace {
 constexpr std::int64_t part_bytes = std::int64_t{16} << 20;
 constexpr std::uint64_t patch_cache_bytes = std::uint64_t{64} << 20;
 
-/// Null unless the field's patches left gaps. The step's own read deals with a damaged record.
-const FieldRecord* partial_field(const StepReader& step, int index) {
-  try {
-    const FieldRecord* field = step.record() != nullptr ? step.record()->field(index) : nullptr;
-    return field != nullptr && field->partial ? field : nullptr;
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::damaged) throw;
-    return nullptr;
-  }
-}
-
 }  // namespace
 
 FieldReader::FieldReader(const Description& description, StepReader& step, std::string_view text)
@@ -45,6 +34,21 @@ bool FieldReader::is_held() const {
   return record == nullptr || std::ranges::all_of(inputs_, [&](int input) { return record->field(input) != nullptr; });
 }
 
+const StepRecord* FieldReader::sound_record() const {
+  try {
+    return step_.record();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::damaged) throw;
+    return nullptr;
+  }
+}
+
+bool FieldReader::is_reduced() const {
+  const StepRecord* record = sound_record();
+  const auto lost_cells = [&](int input) { return record->field(input) != nullptr && record->field(input)->reduced; };
+  return record != nullptr && std::ranges::any_of(inputs_, lost_cells);
+}
+
 void FieldReader::read(ReadJob& job, const Target& target) {
   if (!expression_) return read_stored(job, target);
   std::size_t widest = 0;
@@ -55,17 +59,18 @@ void FieldReader::read(ReadJob& job, const Target& target) {
 
 /// Blocks hold zeros where patches left gaps. Only the record tells those from data.
 void FieldReader::read_stored(ReadJob& job, const Target& target) {
-  const FieldRecord* partial = partial_field(step_, job.policy().field);
-  if (partial == nullptr) return step_.read(job, target);
+  const StepRecord* record = sound_record();
+  const FieldRecord* stored = record != nullptr ? record->field(job.policy().field) : nullptr;
+  if (stored == nullptr || !stored->partial) return step_.read(job, target);
   std::vector<Lattice> parts;
   std::int64_t in_gaps = target.samples.volume();
-  for (const Box& given : partial->blocks->given_in(target.samples.bounds())) {
+  for (const Box& given : stored->blocks->given_in(target.samples.bounds())) {
     if (const Lattice part = intersect(target.samples, given); !part.empty())
       in_gaps -= parts.emplace_back(part).volume();
   }
   if (in_gaps == 0) return step_.read(job, target);
-  job.never_written(in_gaps, "field " + in_quotes(partial->field.name) + ", step " +
-                                 std::to_string(step_.record()->step.number) + ", all or part of region " +
+  job.never_written(in_gaps, "field " + in_quotes(stored->field.name) + ", step " +
+                                 std::to_string(record->step.number) + ", all or part of region " +
                                  to_string(target.samples.bounds()));
   target.fill({}, SampleState::never_written);
   // Small patches share blocks.

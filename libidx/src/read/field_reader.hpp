@@ -22,6 +22,10 @@ class FieldReader {
   StepReader& step() const { return step_; }
   /// False if the step's record shows that an input was not written.
   bool is_held() const;
+  /// The step's record. Null if it has none or a damaged one, which `read` then reports or salvages.
+  const StepRecord* sound_record() const;
+  /// Whether a sound record shows that a resolution dropped AMR cells of an input.
+  bool is_reduced() const;
 
   void read(ReadJob& job, const Target& target);
 

@@ -87,7 +87,7 @@ class Searcher {
     FindResult result{.stored_bytes = report.stored_bytes};
     for (const auto& [rank, match] : found_) result.matches.push_back(match);
     // All of AMR data is in its stored samples, unless a resolution dropped some.
-    if (is_amr() ? is_reduced() : has_gaps || report.filled_samples > 0) {
+    if (is_amr() ? reader_.is_reduced() : has_gaps || report.filled_samples > 0) {
       result.warnings.push_back("step " + std::to_string(step_) +
                                 " has samples that were never written, which were left out");
     }
@@ -113,12 +113,6 @@ class Searcher {
   }
 
   bool is_amr() const { return !description_.refinement_ratios.empty(); }
-
-  bool is_reduced() const {
-    const StepRecord* record = reader_.step().record();
-    return record != nullptr &&
-           std::ranges::any_of(reader_.inputs(), [&](int input) { return record->field(input)->reduced; });
-  }
 
   bool is_stored_whole() const {
     const StoredLevels levels(reader_.step().record()->field(job_.policy().field)->stored);

@@ -85,6 +85,7 @@ void add_field(const Description& description, FieldReader reader, bool with_box
   FieldSummary field = totals_of(description, reader, summary);
   const StepRecord* record = reader.step().record();
   if (record != nullptr) field.error = error_of(*record, reader);
+  field.reduced = reader.is_reduced();
   if (record != nullptr && reader.inputs().size() == 1) {
     const FieldRecord& stored = *record->field(reader.inputs().front());
     field.level_shares = StoredLevels(stored.stored).shares(description.box, description.bits.finest_level());

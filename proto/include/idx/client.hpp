@@ -1,5 +1,9 @@
 // The client of idx-server. Link idx::client.
 //
+// No call is collective. A client and its sources take calls from several threads at once, and follow the rules of
+// idx/source.hpp. A server's error keeps its code. Besides, a refused token or login is ErrorCode::unauthenticated,
+// a server that cannot be reached is unavailable, and one that is full is busy.
+//
 // Connecting. The first call connects: it logs in if there is ssh, reads the connection file, opens the tunnel and
 // greets the server. If any of that fails, the call throws at once, and the state is `failed`. The next call tries
 // again, unless it was a login that failed.
@@ -89,24 +93,23 @@ struct ClientOptions {
   std::optional<std::chrono::milliseconds> stream_patience{};
 };
 
-/// A connection to an idx-server. Calls may come from several threads at once, and throw idx::Error: for a refused
-/// token or login ErrorCode::unauthenticated, and for a server that cannot be reached ErrorCode::unavailable.
-/// Copies share the connection, as do the sources that it opens, and the last of them closes it.
+/// A connection to an idx-server. Copies share it, as do the sources that it opens, and the last of them closes it.
 class Client {
  public:
-  /// Neither waits nor connects.
+  /// Neither waits nor connects. What the callbacks refer to must last until `close`, or the connection's end.
   explicit Client(ClientOptions options);
   explicit Client(const std::string& connection_file);
 
   /// The datasets that the server has now, as paths of headers below its root, in alphabetical order.
   std::vector<std::string> list();
 
-  /// Throws if the server cannot open the dataset.
+  /// Throws if the server cannot open the dataset. The source may outlive this object.
   std::shared_ptr<Source> open(const std::string& name);
 
   /// The server's uptime and clients, and each rank's work and cache hits: idx.v1's answer to Stats, as JSON.
   std::string stats();
 
+  /// Never waits.
   ConnectionStatus status() const;
 
   /// The user's "try again": unless connected, starts an attempt now, even after a failed login. Never waits.

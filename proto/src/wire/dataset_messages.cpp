@@ -138,6 +138,7 @@ v1::StepSummary to_wire(const StepSummary& summary) {
     *entry.mutable_value_or_magnitude() = totals_to_wire(field.value_or_magnitude);
     entry.set_estimated(field.estimated);
     entry.set_error(field.error);
+    entry.set_reduced(field.reduced);
     entry.mutable_level_shares()->Add(field.level_shares.begin(), field.level_shares.end());
     for (const Coverage& coverage : field.stored) {
       v1::Coverage& stored = *message.add_stored();
@@ -161,7 +162,8 @@ StepSummary from_wire(const v1::StepSummary& message) {
                        .value_or_magnitude = totals_from_wire(entry.value_or_magnitude()),
                        .estimated = entry.estimated(),
                        .error = entry.error(),
-                       .level_shares = {entry.level_shares().begin(), entry.level_shares().end()}};
+                       .level_shares = {entry.level_shares().begin(), entry.level_shares().end()},
+                       .reduced = entry.reduced()};
     for (const v1::Totals& totals : entry.components()) field.components.push_back(totals_from_wire(totals));
     summary.fields.push_back(std::move(field));
   }

@@ -9,6 +9,7 @@
 //
 // Positions count from 0, in the order x, y, z. A box is X0, Y0, Z0, X1, Y1, Z1 and half-open. Texts are UTF-8.
 // Arguments are copied, except the values of a put or a get. Any result's pointer may be NULL if it is not wanted.
+// Texts and lists that a call gives stay the library's, and last as long as it says. Handles are the caller's to end.
 
 #include <stdint.h>
 
@@ -17,7 +18,7 @@ extern "C" {
 #endif
 
 /// Handles. One that is NULL, or whose object is gone, gives IDX_ERROR_INVALID_ARGUMENT. The other ranks cannot be
-/// told of that. One thread at a time may use a handle.
+/// told of that. One thread at a time may use a handle, and different threads may use different ones.
 typedef struct idx_writer idx_writer;
 typedef struct idx_reader idx_reader;
 typedef struct idx_report idx_report;
@@ -79,7 +80,7 @@ enum {
 /// In place of a refinement level.
 enum { IDX_FINEST = -1 };
 
-/// The library's release, such as "0.1.0".
+/// The library's release, such as "0.1.0", as static text.
 const char* idx_version(void);
 
 /// One line on the last call of this thread that failed. It lasts until the next failure.
@@ -117,11 +118,13 @@ idx_status idx_writer_set_config(idx_writer* writer, const char* path);
 idx_status idx_writer_add_override(idx_writer* writer, const char* assignment);
 
 /// Rank 0 calls it for each published step, inside one of the writer's collective calls. It cannot use the writer.
-/// `path` and `report` last until it returns. Any result but 0 becomes one of the step's warnings.
+/// `path` and `report` last until it returns. Any result but 0 becomes one of the step's warnings. `context`
+/// must last until the writer is closed.
 typedef int (*idx_commit_callback)(const char* path, const idx_report* report, void* context);
 idx_status idx_writer_on_commit(idx_writer* writer, idx_commit_callback callback, void* context);
 
-/// Opens the writer for one process, which needs no MPI. The dataset appears with its first step.
+/// Opens the writer for one process, which needs no MPI. The dataset appears with its first step. Gives IDX_ERROR_BUSY
+/// while another writer has it. Close the writer also after a failure.
 idx_status idx_writer_open(idx_writer* writer);
 
 /// Collective. idx_writer_open_mpi for a communicator of Fortran's. It is unsupported in a build without MPI.
@@ -140,9 +143,10 @@ idx_status idx_writer_set_attribute(idx_writer* writer, const char* name, const 
 /// are drop_levels, keep_box, keep_above, keep_below and quota. All ranks give the same.
 idx_status idx_writer_set_resolution(idx_writer* writer, const char* field, const char* key, const char* value);
 
-/// Hands over the samples of `box`, any number of times. `values` is borrowed until the commit returns, unless `flags`
-/// has IDX_COPY. `length` is the number of values in it, with all components and ghost cells. `ghosts` is NULL, or the
-/// layers around the box that are not written: below x, y and z, and then above them.
+/// Hands over the samples of `box`, any number of times. `values` is borrowed, and must not change, until the commit
+/// returns or the step is discarded, unless `flags` has IDX_COPY. `length` is the number of values in it, with all
+/// components and ghost cells. `ghosts` is NULL, or the layers around the box that are not written: below x, y and z,
+/// and then above them.
 idx_status idx_writer_put(idx_writer* writer, const char* field, const int64_t box[6], idx_type type,
                           const void* values, int64_t length, const int64_t ghosts[6], int flags);
 
@@ -232,6 +236,7 @@ idx_status idx_reader_box(const idx_reader* reader, int64_t box[6]);
 idx_status idx_reader_geometry(const idx_reader* reader, double origin[3], double spacing[3], int* centring);
 /// `count` gets 0 for an axis that is evenly spaced.
 idx_status idx_reader_coordinates(const idx_reader* reader, int axis, const double** lines, int64_t* count);
+/// The identity for a grid that has no such map.
 idx_status idx_reader_to_world(const idx_reader* reader, double matrix[12]);
 
 /// The ratio at `index` leads from that refinement level to the next. Data that is not AMR has none.
