@@ -1,26 +1,27 @@
 add_subdirectory(formats)
 
-# What the programs share. It has no MPI, so that the viewer needs none.
+# What the programs share: command/ for all, and subcommands/, which work on any Source, for idx and idx-query. It has
+# no MPI, so that the viewer needs none.
 add_library(idx_command STATIC
   command/arguments.cpp
-  command/find.cpp
-  command/histogram.cpp
-  command/info.cpp
-  command/json.cpp
   command/output.cpp
   command/pending_file.cpp
   command/pieces.cpp
-  command/probe.cpp
   command/program.cpp
-  command/read.cpp
-  command/source_commands.cpp
-  command/survey.cpp
-  command/watch.cpp
-  progress_bar.cpp)
+  command/progress_bar.cpp
+  subcommands/find.cpp
+  subcommands/histogram.cpp
+  subcommands/info.cpp
+  subcommands/json.cpp
+  subcommands/probe.cpp
+  subcommands/read.cpp
+  subcommands/source_commands.cpp
+  subcommands/survey.cpp
+  subcommands/watch.cpp)
 target_include_directories(idx_command PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(idx_command PUBLIC idx::idx CLI11::CLI11 PRIVATE nlohmann_json::nlohmann_json)
 # These are nearly all templates of CLI11 and nlohmann, which take longer to optimize than they ever run.
-set_source_files_properties(command/json.cpp command/program.cpp command/source_commands.cpp
+set_source_files_properties(subcommands/json.cpp command/program.cpp subcommands/source_commands.cpp
   PROPERTIES COMPILE_OPTIONS -O1)
 
 add_subdirectory(export)

@@ -6,12 +6,12 @@
 #include "command/arguments.hpp"
 #include "command/output.hpp"
 #include "command/program.hpp"
-#include "command/source_commands.hpp"
 #include "convert/convert.hpp"
 #include "idx/dataset.hpp"
 #include "idx/writer.hpp"
 #include "plan.hpp"
 #include "ranks.hpp"
+#include "subcommands/source_commands.hpp"
 #include "verify.hpp"
 
 namespace idx::cli {

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "command/output.hpp"
+#include "command/progress_bar.hpp"
 #include "idx/dataset.hpp"
-#include "progress_bar.hpp"
 
 namespace idx::cli {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 VerifyReport verify(const std::string& path, Communicator& communicator) {
   std::optional<Dataset> dataset;
   all_or_none(communicator, [&] { dataset.emplace(path); });
-  ProgressBar bar("verifying", communicator.rank() == 0);
+  command::ProgressBar bar("verifying", communicator.rank() == 0);
   return dataset->verify(communicator, [&](double fraction) { bar.show(fraction); });
 }
 

@@ -3,10 +3,10 @@
 
 #include "command/arguments.hpp"
 #include "command/output.hpp"
-#include "command/source_commands.hpp"
 #include "idx/client.hpp"
 #include "query/stats.hpp"
 #include "query/view.hpp"
+#include "subcommands/source_commands.hpp"
 
 namespace {
 

@@ -6,9 +6,9 @@
 #include <sstream>
 
 #include "command/output.hpp"
+#include "command/progress_bar.hpp"
 #include "convert/interrupts.hpp"
 #include "convert/pending_dataset.hpp"
-#include "progress_bar.hpp"
 
 namespace idx::cli {
 namespace {
@@ -133,7 +133,7 @@ class Conversion {
 
   std::string output_;
   std::shared_ptr<Communicator> communicator_;
-  ProgressBar bar_;
+  command::ProgressBar bar_;
   std::deque<PendingDataset> datasets_;
   double all_bytes_ = 0;
   double done_bytes_ = 0;

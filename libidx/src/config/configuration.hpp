@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "format/header.hpp"
 #include "idx/writer.hpp"
 
 namespace idx {
@@ -43,8 +42,5 @@ class Configuration {
   FileState seen_;
   Options options_;
 };
-
-/// For Configuration::reread: throws if a step with this setup could not be written to this dataset with `options`.
-void check_options_fit(const Header& header, const Options& options, const StepSetup& step);
 
 }  // namespace idx

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 
+#include "codec/codec_id.hpp"
 #include "format/blocking.hpp"
 #include "idx/description.hpp"
 
@@ -14,9 +15,6 @@ namespace idx {
 
 inline constexpr std::size_t entry_bytes = 40;
 using EntryBytes = std::array<std::byte, entry_bytes>;
-
-/// The format's numbers for codecs.
-enum class CodecId : std::uint8_t { raw = 0, zip = 3, jpg = 4, png = 6, lz4 = 7, zfp = 8 };
 
 struct BlockEntry {
   std::uint64_t offset = 0;

@@ -2,12 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <utility>
 
 #include "core/bytes.hpp"
 #include "core/collectives.hpp"
+#include "format/chunks.hpp"
 #include "format/limits.hpp"
 #include "format/step_record.hpp"
+#include "write/codec_choice.hpp"
 #include "write/demands.hpp"
+#include "write/job.hpp"
 #include "write/new_header.hpp"
 #include "write/refinement.hpp"
 
@@ -73,6 +78,26 @@ void check_step_setup(std::int64_t number, const StepSetup& setup, const Header&
   for (const auto& [name, value] : setup.attributes) {
     check_utf8(name);
     check_utf8(value);
+  }
+}
+
+void check_options_fit(const Header& header, const Options& options, const StepSetup& step) {
+  check_resolutions(header, options, step);
+  Job job{.fields = std::vector<int>(header.fields.size())};
+  std::iota(job.fields.begin(), job.fields.end(), 0);
+  job.demands = demands_of(header, options, step, job.fields);
+  Header next = header;
+  fix_codecs(next, options, job);
+  if (header.fields.empty()) return;
+  // Before the first step this is the layout that it would choose, near enough.
+  job.put_bytes = job.sample_bytes(header) * header.box.volume();
+  if (header.file_template.empty()) choose_layout(next, options, job, "", "new");
+  check_rate(next, options);
+  choose_budget(block_header(next), options, job);
+  // The least quota that works depends on the patches, but the first block is always stored.
+  const std::int64_t first_blocks = std::min(job.put_bytes, job.sample_bytes(next) << next.bits_per_block);
+  if (options.resolution.quota > 0 && std::cmp_less(options.resolution.quota, first_blocks)) {
+    throw Error(ErrorCode::invalid_argument, "quota=" + options.get("quota") + " does not hold the coarsest blocks");
   }
 }
 

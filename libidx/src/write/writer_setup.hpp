@@ -19,6 +19,8 @@ void check_same_step(std::int64_t number, const StepSetup& setup, const Options&
 
 /// Local.
 void check_step_setup(std::int64_t number, const StepSetup& setup, const Header& header, const Options& options);
+/// Local. Throws if a step with this setup could not be written to this dataset with `options`.
+void check_options_fit(const Header& header, const Options& options, const StepSetup& step);
 /// Local. Throws if the options need threads that MPI does not allow.
 void check_thread_level(const Options& options, ThreadLevel level);
 

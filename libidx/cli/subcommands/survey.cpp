@@ -1,4 +1,4 @@
-#include "command/survey.hpp"
+#include "subcommands/survey.hpp"
 
 #include <algorithm>
 

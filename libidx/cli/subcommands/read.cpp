@@ -1,4 +1,4 @@
-#include "command/read.hpp"
+#include "subcommands/read.hpp"
 
 #include <filesystem>
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace idx::cli {
+namespace idx::command {
 
 /// A bar on standard error, if that is a terminal. It erases itself at the end.
 class ProgressBar {
@@ -22,4 +22,4 @@ class ProgressBar {
   int percent_ = -1;
 };
 
-}  // namespace idx::cli
+}  // namespace idx::command

@@ -1,11 +1,11 @@
-#include "command/probe.hpp"
+#include "subcommands/probe.hpp"
 
 #include <algorithm>
 #include <iostream>
 
 #include "command/arguments.hpp"
-#include "command/json.hpp"
 #include "command/output.hpp"
+#include "subcommands/json.hpp"
 
 namespace idx::command {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "command/survey.hpp"
 #include "idx/find.hpp"
+#include "subcommands/survey.hpp"
 
 namespace idx::command {
 

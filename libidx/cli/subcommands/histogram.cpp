@@ -1,11 +1,11 @@
-#include "command/histogram.hpp"
+#include "subcommands/histogram.hpp"
 
 #include <algorithm>
 #include <iostream>
 
 #include "command/arguments.hpp"
-#include "command/json.hpp"
 #include "command/output.hpp"
+#include "subcommands/json.hpp"
 
 namespace idx::command {
 namespace {

@@ -1,4 +1,4 @@
-#include "progress_bar.hpp"
+#include "command/progress_bar.hpp"
 
 #include <unistd.h>
 
@@ -6,7 +6,7 @@
 #include <iostream>
 #include <utility>
 
-namespace idx::cli {
+namespace idx::command {
 
 ProgressBar::ProgressBar(std::string label, bool wanted)
     : label_(std::move(label)), visible_(wanted && isatty(STDERR_FILENO) != 0) {
@@ -28,4 +28,4 @@ void ProgressBar::show(double fraction) {
   std::cerr << "\r" + label_ + " [" + bar + "] " + std::to_string(percent) + "%";
 }
 
-}  // namespace idx::cli
+}  // namespace idx::command

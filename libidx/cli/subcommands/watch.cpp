@@ -1,10 +1,10 @@
-#include "command/watch.hpp"
+#include "subcommands/watch.hpp"
 
 #include <iostream>
 #include <utility>
 
-#include "command/json.hpp"
 #include "command/output.hpp"
+#include "subcommands/json.hpp"
 
 namespace idx::command {
 namespace {

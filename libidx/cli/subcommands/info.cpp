@@ -1,12 +1,12 @@
-#include "command/info.hpp"
+#include "subcommands/info.hpp"
 
 #include <iostream>
 #include <map>
 #include <utility>
 
-#include "command/json.hpp"
 #include "command/output.hpp"
-#include "command/survey.hpp"
+#include "subcommands/json.hpp"
+#include "subcommands/survey.hpp"
 
 namespace idx::command {
 namespace {

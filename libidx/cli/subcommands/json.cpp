@@ -1,4 +1,4 @@
-#include "command/json.hpp"
+#include "subcommands/json.hpp"
 
 #include <cmath>
 #include <nlohmann/json.hpp>

@@ -1,10 +1,10 @@
-#include "command/find.hpp"
+#include "subcommands/find.hpp"
 
 #include <iostream>
 
 #include "command/arguments.hpp"
-#include "command/json.hpp"
 #include "command/output.hpp"
+#include "subcommands/json.hpp"
 
 namespace idx::command {
 namespace {

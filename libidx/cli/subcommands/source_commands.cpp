@@ -1,4 +1,4 @@
-#include "command/source_commands.hpp"
+#include "subcommands/source_commands.hpp"
 
 #include <CLI/CLI.hpp>
 #include <cmath>
@@ -6,13 +6,13 @@
 #include <map>
 
 #include "command/arguments.hpp"
-#include "command/find.hpp"
-#include "command/histogram.hpp"
-#include "command/info.hpp"
-#include "command/probe.hpp"
-#include "command/read.hpp"
-#include "command/watch.hpp"
 #include "export/export.hpp"
+#include "subcommands/find.hpp"
+#include "subcommands/histogram.hpp"
+#include "subcommands/info.hpp"
+#include "subcommands/probe.hpp"
+#include "subcommands/read.hpp"
+#include "subcommands/watch.hpp"
 
 namespace idx::command {
 namespace {
