@@ -6,7 +6,7 @@
 #include <memory>
 #include <span>
 
-#include "format/block_table.hpp"
+#include "codec/codec_id.hpp"
 
 struct libdeflate_compressor;
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "codec/codec.hpp"
+#include "format/block_table.hpp"
 #include "format/header.hpp"
 #include "idx/communicator.hpp"
 #include "idx/options.hpp"
