@@ -9,15 +9,20 @@ set(IDX_TEST_ENVIRONMENT
   IDX_SHARED_DIR=set:${IDX_SHARED_DIR}
   IDX_SOURCE_DIR=set:${PROJECT_SOURCE_DIR}
   IDX_TEST_BIN_DIR=set:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+include(sanitizers/sanitizers.cmake)
 
 # Registers COMMAND as a test. A WINDOW test gets an X server of its own on Linux.
 function(idx_register_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg WINDOW "" COMMAND)
+  if(IDX_SANITIZER)
+    idx_check_reports(${name} arg_COMMAND)
+  endif()
   if(arg_WINDOW AND LINUX)
     list(PREPEND arg_COMMAND xvfb-run -a -s "-screen 0 1600x1200x24 -nolisten tcp")
   endif()
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT_MODIFICATION "${IDX_TEST_ENVIRONMENT}")
+  idx_label_test(${name})
 endfunction()
 
 # A Qt Test program from NAME_test.cpp. With RANKS it runs under mpiexec.
@@ -42,7 +47,7 @@ endfunction()
 # The pytest file test_NAME.py.
 function(idx_add_pytest name)
   idx_register_test(${name} ${ARGN} COMMAND
-    ${Python_EXECUTABLE} -B -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+    ${IDX_TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
 endfunction()
 
 add_subdirectory(support)

@@ -1,7 +1,8 @@
 list(TRANSFORM IDX_VTK_SCENE_MODULES PREPEND VTK:: OUTPUT_VARIABLE scene_modules)
 
 # The state, the bricks and the textures, without Qt. VTK's filters make the isosurfaces here, off the GUI thread.
-add_library(idx_viewer_model STATIC
+# It links no gRPC, so that it runs under ThreadSanitizer.
+add_library(idx_viewer_engine STATIC
   model/brick_cache.cpp
   model/camera.cpp
   model/check_state.cpp
@@ -17,7 +18,6 @@ add_library(idx_viewer_model STATIC
   model/layout.cpp
   model/mailbox.cpp
   model/needs.cpp
-  model/open.cpp
   model/pace.cpp
   model/page.cpp
   model/python_code.cpp
@@ -26,8 +26,6 @@ add_library(idx_viewer_model STATIC
   model/resample.cpp
   model/scale.cpp
   model/scheduler.cpp
-  model/server_link.cpp
-  model/session.cpp
   model/sheet.cpp
   model/shot.cpp
   model/solid.cpp
@@ -38,10 +36,15 @@ add_library(idx_viewer_model STATIC
   model/undo.cpp
   model/values.cpp
   model/wording.cpp)
-target_include_directories(idx_viewer_model PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} PRIVATE ${PROJECT_SOURCE_DIR}/resources)
-target_link_libraries(idx_viewer_model
-  PUBLIC idx::idx idx::client idx_command Threads::Threads
+target_include_directories(idx_viewer_engine
+  PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/proto/include PRIVATE ${PROJECT_SOURCE_DIR}/resources)
+target_link_libraries(idx_viewer_engine
+  PUBLIC idx::idx idx_command Threads::Threads
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash VTK::FiltersCore)
+
+# Sessions: the engine, with files or a server as its source.
+add_library(idx_viewer_model STATIC model/open.cpp model/server_link.cpp model/session.cpp)
+target_link_libraries(idx_viewer_model PUBLIC idx_viewer_engine idx::client)
 
 # The drawing: VTK renders volumes and surfaces, and QPainter lays out the page. It has no widgets.
 add_library(idx_viewer_scene STATIC

@@ -5,6 +5,7 @@ target_include_directories(idx_internals INTERFACE ${PROJECT_SOURCE_DIR}/libidx/
 idx_add_test(addressing LIBRARIES idx_internals)
 idx_add_test(kernels LIBRARIES idx_internals zfp::zfp)
 idx_add_test(write_plan LIBRARIES idx_internals)
+idx_add_test(threads)
 idx_add_test(writer RANKS 8 LIBRARIES idx::mpi)
 idx_add_test(round_trip RANKS 8 LIBRARIES idx::mpi idx_internals)
 

@@ -1,4 +1,5 @@
 idx_add_test(scheduler LIBRARIES idx_server_core)
+idx_add_test(server_threads LIBRARIES idx_server_core)
 idx_add_test(server_data LIBRARIES idx_server_core idx_wire)
 idx_add_test(server_answers LIBRARIES idx::client)
 add_dependencies(server_answers_test idx-server)

@@ -13,7 +13,8 @@ find_package(VTK REQUIRED COMPONENTS RenderingOpenGL2 RenderingVolumeOpenGL2)
 idx_add_test(viewer_scene SOURCES plain_volume.cpp LIBRARIES idx_formula_picture idx_viewer_scene ${VTK_LIBRARIES})
 set_tests_properties(viewer_scene PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen)
 
-idx_add_test(viewer_scheduler LIBRARIES idx_viewer_model)
+idx_add_test(viewer_scheduler LIBRARIES idx_viewer_engine)
+idx_add_test(viewer_threads LIBRARIES idx_viewer_engine)
 add_dependencies(viewer_session_test idx-cli idx-server)
 idx_add_pytest(viewer_exports)
 
