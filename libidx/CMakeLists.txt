@@ -14,7 +14,9 @@ add_library(idx SHARED
   src/core/field.cpp
   src/core/geometry.cpp
   src/core/hot_buffer.cpp
+  src/core/look_alikes.cpp
   src/core/parallel.cpp
+  src/core/saved_text.cpp
   src/core/scan.cpp
   src/core/strided.cpp
   src/core/template.cpp
@@ -40,6 +42,7 @@ add_library(idx SHARED
   src/format/range_pages.cpp
   src/format/step_record.cpp
   src/format/stored_blocks.cpp
+  src/read/accented_paths.cpp
   src/read/block_decoder.cpp
   src/read/block_reader.cpp
   src/read/chunk_reader.cpp

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "idx/error.hpp"
+#include "idx/saved_text.hpp"
 
 namespace idx::viewer::json_form {
 
@@ -79,8 +80,8 @@ void members_from_json(const Json& json, const std::string& place, T& value) {
   Form<T>::members(read, value);
   for (auto item = json.begin(); item != json.end(); ++item) {
     if (std::ranges::count(keys, item.key()) > 0) continue;
-    throw Error(ErrorCode::invalid_argument,
-                "'" + prefix + item.key() + "' is unknown; the keys there are " + listed(keys));
+    throw Error(ErrorCode::invalid_argument, "'" + prefix + item.key() + "' is unknown" + retyping_advice(item.key()) +
+                                                 "; the keys there are " + listed(keys));
   }
 }
 

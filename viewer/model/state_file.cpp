@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <span>
 
+#include "idx/saved_text.hpp"
 #include "idx/storage.hpp"
 #include "model/exports.hpp"
 #include "model/state_form.hpp"
@@ -42,7 +43,6 @@ std::string text_of(const std::string& path) {
 }
 
 Json parsed(const std::string& text) {
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) refuse("it is UTF-16; save it as UTF-8");
   const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
     if (depth > deepest_nesting) refuse("it is nested too deeply for a state file; choose one that idx-viewer saved");
     return true;
@@ -51,7 +51,9 @@ Json parsed(const std::string& text) {
     return Json::parse(text, limit_depth, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   } catch (const Json::exception& error) {
     const std::string message = error.what();
-    refuse("it is not JSON:" + message.substr(message.find(']') + 1));
+    const auto* syntax = dynamic_cast<const Json::parse_error*>(&error);
+    const std::string advice = syntax != nullptr ? retyping_advice(text, syntax->byte - 1) : "";
+    refuse("it is not JSON:" + message.substr(message.find(']') + 1) + advice);
   }
 }
 
@@ -108,7 +110,7 @@ void save_state(const std::string& path, const SavedState& saved) {
 SavedState load_state(const std::string& path) {
   Document document;
   try {
-    document = document_in(parsed(text_of(path)));
+    document = document_in(parsed(saved_text(text_of(path))));
   } catch (const Error& error) {
     const bool names_the_file = error.code() == ErrorCode::not_found || error.code() == ErrorCode::io;
     throw names_the_file ? error : error.in(path);

@@ -9,8 +9,10 @@
 
 #include "config/option_table.hpp"
 #include "config/spelling.hpp"
+#include "core/look_alikes.hpp"
 #include "core/text.hpp"
 #include "idx/error.hpp"
+#include "idx/saved_text.hpp"
 #include "storage/files.hpp"
 
 namespace idx {
@@ -41,6 +43,12 @@ void apply(Options& options, const Setting& setting) {
 
 /// toml++ says what it expected. This adds what to do about the usual slips.
 std::string syntax_advice(std::string_view description, std::string_view line) {
+  if (description.find("utf-8") != std::string_view::npos) return "; save it as UTF-8";
+  if (std::string advice = retyping_advice(line.substr(0, line.find('#'))); !advice.empty()) return advice;
+  if (trim(line).starts_with("[dataset.") && line.find(']') != std::string_view::npos &&
+      description.find("expected") != std::string_view::npos) {
+    return "; a name with accents or spaces goes in double quotes, as in [dataset.\"my run\"]";
+  }
   if (description.find("redefine") != std::string_view::npos && line.find("codec") != std::string_view::npos) {
     return "; give each key once, and beside codec write that of a field in quotes, as \"codec.FIELD\"";
   }
@@ -57,11 +65,13 @@ class Parser {
  public:
   explicit Parser(const std::string& file) : file_(file) {}
 
-  std::vector<Setting> parse(const std::string& text) && {
-    if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) refuse(file_ + " is UTF-16; save it as UTF-8");
+  std::vector<Setting> parse(std::string text) && {
     toml::table root;
     try {
+      text = saved_text(text);
       root = toml::parse(text);
+    } catch (const Error& error) {
+      refuse(file_ + ": " + error.what());
     } catch (const toml::parse_error& error) {
       const std::size_t line = error.source().begin.line;
       const std::vector<std::string_view> lines = split(text, '\n');
@@ -186,6 +196,10 @@ void apply_config_file(Options& options, const std::string& file, const std::str
   }
   for (const Setting& setting : settings) {
     if (setting.dataset == name) apply(options, setting);
+    if (setting.dataset && differ_in_accent_form(*setting.dataset, name)) {
+      refuse(file + ": the table for " + in_quotes(*setting.dataset) + " does not fit the dataset " + in_quotes(name) +
+             ", whose accents are stored in another way; copy the file's name into it");
+    }
   }
 }
 

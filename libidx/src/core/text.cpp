@@ -4,6 +4,8 @@
 #include <array>
 #include <charconv>
 
+#include "core/look_alikes.hpp"
+
 namespace idx {
 namespace {
 
@@ -64,7 +66,7 @@ std::string in_quotes(std::string_view text) {
   std::size_t length = std::min<std::size_t>(text.size(), 80);
   const auto continues_character = [&](std::size_t at) { return (static_cast<unsigned char>(text[at]) >> 6) == 2; };
   while (length > 0 && length < text.size() && continues_character(length)) --length;
-  std::string shown(text.substr(0, length));
+  std::string shown = revealed(text.substr(0, length));
   std::ranges::replace_if(shown, [](unsigned char c) { return c < 0x20 || c == 0x7f; }, '?');
   return "'" + shown + (length < text.size() ? "...'" : "'");
 }

@@ -6,6 +6,7 @@
 #include "format/header_parts.hpp"
 #include "format/limits.hpp"
 #include "idx/error.hpp"
+#include "idx/saved_text.hpp"
 
 namespace idx {
 namespace {
@@ -86,6 +87,19 @@ bool is_type(std::string_view word) {
          (word.find("int") != std::string_view::npos || word.find("float") != std::string_view::npos);
 }
 
+/// A space that is none would join two attributes into one that is unknown, and so ignored.
+void check_is_one_attribute(std::string_view word) {
+  std::string outside;
+  std::int64_t depth = 0;
+  for (const char letter : word) {
+    if (letter == '(') ++depth;
+    if (depth <= 0) outside += letter;
+    if (letter == ')') --depth;
+  }
+  const std::string advice = retyping_advice(outside);
+  if (!advice.empty()) bad_value("(fields)", word, "is not an attribute" + advice);
+}
+
 StoredField parse_field(std::string_view text) {
   const auto parts = split_outside_brackets(text, " \t");
   if (parts.size() < 2) bad_value("(fields)", text, "needs a name and a type");
@@ -96,6 +110,7 @@ StoredField parse_field(std::string_view text) {
     // Taking a type for an attribute would shift every later field onto its neighbour's blocks.
     if (is_type(word)) bad_value("(fields)", text, "has two types; a + is missing between fields");
     if (word.starts_with('(')) bad_value("(fields)", text, "has a space between an attribute and its bracket");
+    check_is_one_attribute(word);
     add_attribute(word, attributes);
   }
   apply_attributes(attributes, stored);

@@ -2,20 +2,17 @@
 
 #include <algorithm>
 
+#include "core/look_alikes.hpp"
 #include "core/text.hpp"
 #include "format/header_parts.hpp"
 #include "format/limits.hpp"
 #include "idx/error.hpp"
+#include "idx/saved_text.hpp"
 
 namespace idx {
 namespace {
 
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-
 void check_is_text_header(std::string_view text) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    throw Error(ErrorCode::unsupported, "it is saved as UTF-16; save it as UTF-8");
-  }
   if (trim(text).starts_with('<')) {
     const bool midx = text.find("IdxMultipleDataset") != std::string_view::npos;
     unsupported(midx ? "it is a .midx file of formulas over other datasets (open their .idx files)"
@@ -49,24 +46,37 @@ void check_key_stands_alone(std::string_view line) {
   }
 }
 
+/// Inside a name such a space is harmless. At either end it would hide a key, or become part of a path.
+void check_margins(std::string_view line) {
+  const bool odd_start = first_character(line).kind == CharacterKind::odd_space;
+  Character last;
+  for (std::string_view rest = line; !rest.empty(); rest.remove_prefix(last.bytes)) last = first_character(rest);
+  if (odd_start || last.kind == CharacterKind::odd_space) {
+    const std::string name((odd_start ? first_character(line) : last).name);
+    bad_value("the line", line, "must not begin or end with this " + name + "; retype it");
+  }
+}
+
 }  // namespace
 
 void split_keys(std::string_view text, Header& header) {
-  if (text.starts_with(byte_order_mark)) {
-    text.remove_prefix(byte_order_mark.size());
-    if (text.starts_with('(')) header.openvisus_obstacle = "the header starts with a byte-order mark";
+  const std::string saved = saved_text(text);
+  if (saved.starts_with('(') && !text.starts_with('(')) {
+    header.openvisus_obstacle = "the header starts with a byte-order mark";
   }
+  text = saved;
   check_is_text_header(text);
   auto& keys = header.other_keys;
   auto current = keys.end();
   while (!text.empty()) {
-    const auto end = std::min(text.find_first_of("\r\n"), text.size() - 1);
+    const auto end = std::min(text.find('\n'), text.size() - 1);
     const std::string_view whole = trim(text.substr(0, end + 1));
     text.remove_prefix(end + 1);
     if (whole.empty() || whole.starts_with('#')) continue;
     // The extension is JSON, whose strings may hold anything.
     const std::string_view line = whole.starts_with('{') ? whole : without_comment(whole);
     if (line != whole) header.openvisus_obstacle = "the header has a comment at the end of a line";
+    check_margins(line);
     if (line.starts_with('(')) {
       check_key_stands_alone(line);
       current = keys.insert_or_assign(std::string(line), "").first;

@@ -6,6 +6,7 @@
 #include "core/text.hpp"
 #include "format/header.hpp"
 #include "format/limits.hpp"
+#include "idx/saved_text.hpp"
 
 namespace idx {
 namespace {
@@ -27,6 +28,9 @@ void read_json(std::string_view text, const std::function<void(const Json&)>& co
   };
   try {
     convert(Json::parse(text, limit_depth));
+  } catch (const Json::parse_error& error) {
+    const std::string advice = retyping_advice(text, error.byte - 1);
+    throw Error(ErrorCode::damaged, "its JSON is malformed at byte " + std::to_string(error.byte) + advice);
   } catch (const Json::exception& error) {
     throw Error(ErrorCode::damaged, "its JSON is not as expected: " + in_quotes(error.what()));
   } catch (const Error& error) {
@@ -53,7 +57,8 @@ void read_sealed(std::string_view kind, std::string_view text, const std::functi
   const std::string_view body = text.substr(line.size());
   const auto parts = words(line);
   if (parts.size() != 4 || line != first_line(kind, parts[2], body)) {
-    throw Error(ErrorCode::damaged, "its checksum does not match");
+    const std::string cause = line.ends_with("\r\n") ? ", since a copy as text has changed its line ends to CRLF" : "";
+    throw Error(ErrorCode::damaged, "its checksum does not match" + cause);
   }
   check_format_version(parse_integer(parts[2]).value_or(0));
   read_json(body, convert);

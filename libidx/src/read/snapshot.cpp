@@ -3,11 +3,14 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "format/file_names.hpp"
 #include "format/inventory.hpp"
 #include "idx/error.hpp"
+#include "read/accented_paths.hpp"
 #include "read/foreign/foreign.hpp"
 #include "read/foreign/openvisus.hpp"
 #include "read/own_step.hpp"
+#include "storage/files.hpp"
 
 namespace idx {
 namespace {
@@ -45,7 +48,17 @@ std::string own_obstacle(const Header& header, const std::string& path, const st
                                                                       : header_obstacle(header, path);
 }
 
+void check_folder_accents(const Header& header, Storage& storage, const std::string& path) {
+  if (std::ranges::all_of(header.file_template, [](unsigned char byte) { return byte < 0x80; })) return;
+  try {
+    check_accents(storage, parent_of(FileTemplate(header.file_template, parent_of(path)).prefix()));
+  } catch (const Error& error) {
+    throw error.in(path);
+  }
+}
+
 Header read_header_or_advise(Storage& storage, const std::string& path) {
+  check_accents(storage, path);
   try {
     return read_header(storage, path);
   } catch (const Error& error) {
@@ -98,6 +111,7 @@ std::shared_ptr<const Snapshot> load_snapshot(Storage& storage, const std::strin
   for (int tries = 0; tries < most_tries; ++tries) {
     const std::string stamp = file_stamp(storage, path);
     const auto header = std::make_shared<const Header>(read_header_or_advise(storage, path));
+    check_folder_accents(*header, storage, path);
     if (header->extension) {
       if (auto snapshot = try_own(storage, path, Folder(path, folder_name_in(*header)), stamp)) return snapshot;
       continue;

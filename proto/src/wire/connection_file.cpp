@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "idx/error.hpp"
+#include "idx/saved_text.hpp"
 #include "wire/text.hpp"
 
 namespace idx::wire {
@@ -33,15 +34,29 @@ std::string text_at(const nlohmann::json& object, const std::string& key) {
   if (found == object.end() || !found->is_string()) malformed("it has no \"" + key + "\"");
   auto text = found->get<std::string>();
   if (text.empty() || !std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) {
-    malformed("its \"" + key + "\" is empty or not printable ASCII");
+    malformed("its \"" + key + "\" is empty or not printable ASCII" + retyping_advice(text));
   }
   return text;
+}
+
+nlohmann::json parsed(const std::string& text) {
+  try {
+    return nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+  } catch (const nlohmann::json::parse_error& error) {
+    // The library's own message could show the token.
+    const std::size_t offset = error.byte - 1;
+    const auto line = 1 + std::ranges::count(text.substr(0, offset), '\n');
+    const std::string fault = offset < text.size() ? "line " + std::to_string(line) + " is wrong" : "it ends early";
+    malformed("it is not a JSON object, as " + fault + retyping_advice(text, offset));
+  } catch (const nlohmann::json::exception&) {
+    malformed("it has a number that is too large");
+  }
 }
 
 }  // namespace
 
 ConnectionInfo parse_connection_file(const std::string& text) {
-  const auto object = nlohmann::json::parse(text, nullptr, false);
+  const auto object = parsed(saved_text(text));
   if (!object.is_object()) malformed("it is not a JSON object");
   if (object.contains("version") && object["version"] != file_version) {
     throw Error(ErrorCode::unsupported, "its version is not 1; use a client of the server's release");
