@@ -1,4 +1,4 @@
-"""zfp's error at each rate, in libidx's chunks and after HZ ordering. docs/compression.md gives the method.
+"""zfp's error at each rate, in libidx's chunks and after HZ ordering. docs/storing-less.md gives the method.
 
 ./run exec python tests/bench/zfp_errors.py VORTICITY_FILE [--demo DATA.idx] [--plot FILE.png]
 """

@@ -8,6 +8,6 @@
 
 #include "idx/box.hpp"
 
-/// The example of docs/restart.md.
+/// The example of docs/writing.md.
 std::int64_t restart(const std::string& path, MPI_Comm comm, const idx::Box& box, std::vector<double>& pressure,
                      std::vector<float>& velocity);

@@ -250,7 +250,7 @@ class ParallelReadTest : public QObject {
 
   void the_manuals_example_works() {
     const QString code = source_file("tests/libidx/restart/example.cpp").section('\n', 2);
-    QVERIFY(!code.isEmpty() && source_file("docs/restart.md").contains("```cpp\n" + code + "```"));
+    QVERIFY(!code.isEmpty() && source_file("docs/writing.md").contains("```cpp\n" + code + "```"));
 
     const SharedDirectory directory;
     const WriterSetup setup{.size = {20, 12, 10},
