@@ -59,6 +59,7 @@ add_library(idx SHARED
   src/read/foreign/stored_files.cpp
   src/read/header_link.cpp
   src/read/joined_store.cpp
+  src/read/long_rows.cpp
   src/read/own_step.cpp
   src/read/own_store.cpp
   src/read/range_pyramid.cpp

@@ -15,8 +15,8 @@ using State = FetchedBlock::State;
 
 constexpr std::size_t most_batch_blocks = 32;
 constexpr std::int64_t most_batch_slots = 1024;
-/// Threads get this many parts of the work each, so that they end at about the same time.
-constexpr std::size_t parts_per_thread = 4;
+/// Threads get this many shares of the work each, so that they end at about the same time.
+constexpr std::size_t shares_per_thread = 4;
 /// For less, starting and joining a thread takes as long as it saves, and far longer if no core is free.
 constexpr std::size_t least_thread_bytes = std::size_t{1} << 20;
 constexpr std::size_t strip_bytes = std::size_t{2} << 20;
@@ -130,7 +130,16 @@ void BlockReader::deliver(ReadJob& job, const Target& target, const FetchedBlock
 void BlockReader::fetch(ReadJob& job, std::span<const BlockNumber> batch, Scratch& scratch,
                         const BlockStore::Sink& sink) {
   const ReadPolicy& policy = job.policy();
-  store_.fetch(policy.field, batch, scratch, [&](const FetchedBlock& block) {
+  std::vector<BlockNumber> blocks(batch.begin(), batch.end());
+  if (policy.cache != nullptr) {
+    std::erase_if(blocks, [&](BlockNumber block) {
+      const auto cached = policy.cache->find({policy.dataset, cache_key_, policy.field, block});
+      if (cached) sink({.number = block, .samples = *cached});
+      return cached != nullptr;
+    });
+    if (blocks.empty()) return;
+  }
+  store_.fetch(policy.field, blocks, scratch, [&](const FetchedBlock& block) {
     job.fetched(block.stored_bytes);
     if (policy.cache != nullptr && block.state == State::stored)
       policy.cache->insert({policy.dataset, cache_key_, policy.field, block.number}, block.samples, block.stored_bytes);
@@ -138,7 +147,7 @@ void BlockReader::fetch(ReadJob& job, std::span<const BlockNumber> batch, Scratc
   });
 }
 
-void BlockReader::read_strip(ReadJob& job, const Target& target, Strip& strip, Scratch& scratch) {
+std::vector<Segment> BlockReader::fetch_strip(ReadJob& job, const Target& target, Strip strip, Scratch& scratch) {
   std::vector<Segment> segments;
   scratch.shelf.reset(strip.size(), target.sample_bytes * blocking_.samples_per_block());
   for (const auto batch : batches(strip, strip.size())) {
@@ -153,32 +162,60 @@ void BlockReader::read_strip(ReadJob& job, const Target& target, Strip& strip, S
     });
   }
   std::ranges::sort(segments, {}, [](const Segment& segment) { return segment.to.data; });
-  copy_strip(segments, target.sample_bytes, target.samples.count[2] * target.memory.step[2] >= least_span_past_cache);
+  return segments;
 }
 
-void BlockReader::read(ReadJob& job, const Target& target) {
-  const ReadPolicy& policy = job.policy();
-  std::vector<BlockNumber> blocks = blocking_.blocks_holding(target.samples);
-  if (policy.cache != nullptr) {
-    std::erase_if(blocks, [&](BlockNumber block) {
-      const auto cached = policy.cache->find({policy.dataset, cache_key_, policy.field, block});
-      if (cached) deliver(job, target, {.number = block, .samples = *cached});
-      return cached != nullptr;
-    });
+void BlockReader::read_zone(ReadJob& job, const Target& target, const StripZone& zone, Scratch& scratch) {
+  const std::size_t size = target.sample_bytes;
+  const bool past_cache = target.samples.count[2] * target.memory.step[2] >= least_span_past_cache;
+  const std::optional<int> woven = woven_level(blocking_, target.samples);
+  const Lattice staged = woven ? samples_to_stage(blocking_, zone, target.samples, *woven) : Lattice{};
+  const int woven_here = staged.empty() ? -1 : *woven;
+  Target stage;
+  if (!staged.empty()) {
+    stage = target.select(staged);
+    stage.memory = dense(scratch.stage.take(staged.volume() * size).data(), staged.count, size);
   }
+  for (const Strip& strip : zone.strips) {
+    const int level = blocking_.level(strip.front());
+    if (level < woven_here) {
+      copy_strip(fetch_strip(job, stage, strip, scratch), size, false);
+    } else if (level > woven_here) {
+      copy_strip(fetch_strip(job, target, strip, scratch), size, past_cache);
+    } else {
+      Box rows = blocking_.region(strip.front());
+      rows.lo[0] = zone.box.lo[0];
+      rows.hi[0] = zone.box.hi[0];
+      const Lattice between = intersect(staged, rows);
+      const Samples from = stage.select(between).memory;
+      weave_strip(fetch_strip(job, target, strip, scratch),
+                  {{from.data, from.step}, target.select(between).memory, between.count}, size, past_cache);
+    }
+  }
+}
+
+void BlockReader::read(ReadJob& job, const Target& target, std::span<const Lattice> parts) {
+  std::vector<BlockNumber> blocks;
+  for (const Lattice& part : parts) std::ranges::copy(blocking_.blocks_holding(part), std::back_inserter(blocks));
+  if (parts.size() > 1) std::ranges::sort(blocks);
   const std::size_t block_bytes = target.sample_bytes * blocking_.samples_per_block();
-  const auto threads =
-      static_cast<int>(std::clamp<std::size_t>(blocks.size() * block_bytes / least_thread_bytes, 1, policy.threads));
-  const std::size_t parts = threads == 1 ? 1 : threads * parts_per_thread;
+  const auto threads = static_cast<int>(
+      std::clamp<std::size_t>(blocks.size() * block_bytes / least_thread_bytes, 1, job.policy().threads));
+  const std::size_t shares = threads == 1 ? 1 : threads * shares_per_thread;
   std::vector<Scratch> scratch(threads);
 
   if (target.samples.volume() * target.sample_bytes >= least_bytes_for_strips && target.samples.count[0] > 1) {
-    auto zones = strips_by_zone(blocking_, blocks, std::max<std::size_t>(1, strip_bytes / block_bytes), parts);
-    return parallel_for(zones.size(), threads, [&](std::size_t zone, int worker) {
-      for (Strip& strip : zones[zone]) read_strip(job, target, strip, scratch[worker]);
-    });
+    const ZoneLimits limits{std::max<std::size_t>(1, strip_bytes / block_bytes), shares,
+                            woven_level(blocking_, target.samples)};
+    // From fine to coarse, since weaving overwrites the places of the levels that are coarser than its zone's.
+    while (!blocks.empty()) {
+      const std::vector<StripZone> zones = take_finest_zones(blocking_, blocks, limits);
+      parallel_for(zones.size(), threads,
+                   [&](std::size_t zone, int worker) { read_zone(job, target, zones[zone], scratch[worker]); });
+    }
+    return;
   }
-  const auto work = batches(blocks, std::clamp<std::size_t>(blocks.size() / parts, 1, most_batch_blocks));
+  const auto work = batches(blocks, std::clamp<std::size_t>(blocks.size() / shares, 1, most_batch_blocks));
   parallel_for(work.size(), threads, [&](std::size_t batch, int worker) {
     fetch(job, work[batch], scratch[worker], [&](const FetchedBlock& block) { deliver(job, target, block); });
   });

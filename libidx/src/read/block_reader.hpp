@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "read/block_store.hpp"
+#include "read/long_rows.hpp"
 #include "read/step_reader.hpp"
 #include "read/strips.hpp"
 
@@ -15,7 +16,9 @@ class BlockReader {
   /// The header and the store must outlive it. `cache_key` tells this store's blocks from any other's.
   BlockReader(const Header& header, BlockStore& store, std::int64_t step, std::uint64_t cache_key);
 
-  void read(ReadJob& job, const Target& target);
+  void read(ReadJob& job, const Target& target) { read(job, target, {&target.samples, 1}); }
+  /// As StepReader::read_parts.
+  void read(ReadJob& job, const Target& target, std::span<const Lattice> parts);
   void verify(Verification& verification);
   /// Checks these blocks, which are in rising order, on this rank.
   void verify_blocks(int field, std::vector<BlockNumber> blocks, Verification& verification);
@@ -36,7 +39,9 @@ class BlockReader {
   /// Cuts blocks into runs of at most `most` that lie close together in one file.
   std::vector<std::span<const BlockNumber>> batches(std::vector<BlockNumber>& blocks, std::size_t most) const;
   void fetch(ReadJob& job, std::span<const BlockNumber> batch, Scratch& scratch, const BlockStore::Sink& sink);
-  void read_strip(ReadJob& job, const Target& target, Strip& strip, Scratch& scratch);
+  /// Puts the strip's stored blocks on the shelf, to be copied from there, and delivers the others.
+  std::vector<Segment> fetch_strip(ReadJob& job, const Target& target, Strip strip, Scratch& scratch);
+  void read_zone(ReadJob& job, const Target& target, const StripZone& zone, Scratch& scratch);
   void deliver(ReadJob& job, const Target& target, const FetchedBlock& block);
   bool fill_from_coarser(ReadJob& job, const Target& piece, BlockNumber block);
   void verify_batch(int field, std::span<const BlockNumber> blocks, Scratch& scratch, Verification& verification);

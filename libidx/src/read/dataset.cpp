@@ -76,7 +76,7 @@ LevelLookup stored_levels(const FieldReader& field) {
 
 /// `destination` gets the size of the result, once the request is known to be sound.
 ReadReport read_samples(const Snapshot& snapshot, const ReadRequest& request, int threads,
-                        const std::function<Samples(std::size_t)>& destination) {
+                        std::span<const Lattice> parts, const std::function<Samples(std::size_t)>& destination) {
   const Description& description = snapshot.description;
   if (request.generation != 0) check_generation(description, request.step, request.generation);
   const Samples memory = destination(result_bytes(description, request));
@@ -97,7 +97,7 @@ ReadReport read_samples(const Snapshot& snapshot, const ReadRequest& request, in
   Target target =
       Target::of(request.samples, field.field().sample_bytes(), nullptr, request.with_states ? states.data() : nullptr);
   target.memory = memory;
-  field.read(job, target);
+  parts.empty() ? field.read(job, target) : field.read_parts(job, target, parts);
   // In AMR data, a coarse cell's value is the data.
   ReadReport report = job.report(request.missing != OnMissing::automatic);
   if (state_of(report) != SampleState::complete) report.states = std::move(states);
@@ -195,7 +195,7 @@ StepSummary Dataset::describe_step(std::int64_t step, const std::string& field) 
 
 ReadReport Dataset::read(const ReadRequest& request, std::span<std::byte> destination) {
   return impl_->retrying([&](const Snapshot& snapshot) {
-    return read_samples(snapshot, request, impl_->threads(), [&](std::size_t bytes) {
+    return read_samples(snapshot, request, impl_->threads(), {}, [&](std::size_t bytes) {
       if (bytes != destination.size()) {
         throw Error(ErrorCode::invalid_argument, "the destination has " + std::to_string(destination.size()) +
                                                      " bytes, but the result has " + std::to_string(bytes));
@@ -206,9 +206,9 @@ ReadReport Dataset::read(const ReadRequest& request, std::span<std::byte> destin
 }
 
 ReadReport DirectRead::into(Dataset& dataset, const ReadRequest& request, const Samples& memory,
-                            std::size_t sample_bytes) {
+                            std::size_t sample_bytes, std::span<const Lattice> parts) {
   return dataset.impl_->retrying([&](const Snapshot& snapshot) {
-    return read_samples(snapshot, request, dataset.impl_->threads(), [&](std::size_t bytes) {
+    return read_samples(snapshot, request, dataset.impl_->threads(), parts, [&](std::size_t bytes) {
       if (bytes != sample_bytes * request.samples.volume()) throw_stale(request.step);
       return memory;
     });

@@ -49,6 +49,12 @@ bool FieldReader::is_reduced() const {
   return record != nullptr && std::ranges::any_of(inputs_, lost_cells);
 }
 
+const FieldRecord* FieldReader::with_gaps(int input) const {
+  const StepRecord* record = sound_record();
+  const FieldRecord* stored = record != nullptr ? record->field(input) : nullptr;
+  return stored != nullptr && stored->partial ? stored : nullptr;
+}
+
 void FieldReader::read(ReadJob& job, const Target& target) {
   if (!expression_) return read_stored(job, target);
   std::size_t widest = 0;
@@ -57,11 +63,15 @@ void FieldReader::read(ReadJob& job, const Target& target) {
   for_each_part(target.samples, part_bytes / bytes, [&](const Lattice& part) { evaluate(job, target.select(part)); });
 }
 
+void FieldReader::read_parts(ReadJob& job, const Target& target, std::span<const Lattice> parts) {
+  if (!expression_ && with_gaps(job.policy().field) == nullptr) return step_.read_parts(job, target, parts);
+  for (const Lattice& part : parts) read(job, target.select(part));
+}
+
 /// Blocks hold zeros where patches left gaps. Only the record tells those from data.
 void FieldReader::read_stored(ReadJob& job, const Target& target) {
-  const StepRecord* record = sound_record();
-  const FieldRecord* stored = record != nullptr ? record->field(job.policy().field) : nullptr;
-  if (stored == nullptr || !stored->partial) return step_.read(job, target);
+  const FieldRecord* stored = with_gaps(job.policy().field);
+  if (stored == nullptr) return step_.read(job, target);
   std::vector<Lattice> parts;
   std::int64_t in_gaps = target.samples.volume();
   for (const Box& given : stored->blocks->given_in(target.samples.bounds())) {
@@ -70,7 +80,7 @@ void FieldReader::read_stored(ReadJob& job, const Target& target) {
   }
   if (in_gaps == 0) return step_.read(job, target);
   job.never_written(in_gaps, "field " + in_quotes(stored->field.name) + ", step " +
-                                 std::to_string(record->step.number) + ", all or part of region " +
+                                 std::to_string(step_.record()->step.number) + ", all or part of region " +
                                  to_string(target.samples.bounds()));
   target.fill({}, SampleState::never_written);
   // Small patches share blocks.

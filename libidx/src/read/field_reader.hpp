@@ -28,6 +28,8 @@ class FieldReader {
   bool is_reduced() const;
 
   void read(ReadJob& job, const Target& target);
+  /// As StepReader::read_parts.
+  void read_parts(ReadJob& job, const Target& target, std::span<const Lattice> parts);
 
   /// What the stored totals and ranges call `component`. Nothing for an expression that does any arithmetic.
   std::optional<Operand> stored_channel(int component) const;
@@ -36,6 +38,8 @@ class FieldReader {
   std::unique_ptr<RangePyramid> pyramid(int component) const;
 
  private:
+  /// Null unless the patches of this input left gaps.
+  const FieldRecord* with_gaps(int input) const;
   void read_stored(ReadJob& job, const Target& target);
   void evaluate(ReadJob& job, const Target& target);
 

@@ -64,6 +64,11 @@ class OwnStep final : public StepReader {
     read_chunked(job, target, header_->fields[job.policy().field].field, {.rate = header_->rate}, read_blocks);
   }
 
+  void read_parts(ReadJob& job, const Target& target, std::span<const Lattice> parts) override {
+    if (!record_ || header_->rate > 0) return StepReader::read_parts(job, target, parts);
+    with_reader([&](BlockReader& reader) { reader.read(job, target, parts); });
+  }
+
   void for_each_stored(int field, const Box& box, const LatticeVisit& visit) override {
     if (!record_) return visit(lattice_in(box));
     const FieldRecord* stored = record_->field(field);

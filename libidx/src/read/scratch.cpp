@@ -34,10 +34,13 @@ std::span<std::byte> Room::take_for(std::uint64_t offset, std::size_t size) {
   return bytes.subspan(skew(bytes.data(), offset), size);
 }
 
-void Shelf::reset(std::size_t blocks, std::size_t block_bytes) {
-  const std::size_t size = blocks * (block_bytes + cache_line_bytes);
+std::span<std::byte> HotRoom::take(std::size_t size) {
   if (buffer_.bytes().size() < size) buffer_ = HotBuffer(size);
-  all_ = buffer_.bytes().first(size);
+  return buffer_.bytes().first(size);
+}
+
+void Shelf::reset(std::size_t blocks, std::size_t block_bytes) {
+  all_ = room_.take(blocks * (block_bytes + cache_line_bytes));
   used_ = 0;
 }
 

@@ -23,6 +23,15 @@ class Room {
   std::size_t size_ = 0;
 };
 
+/// The same in huge pages, for large reads.
+class HotRoom {
+ public:
+  std::span<std::byte> take(std::size_t size);
+
+ private:
+  HotBuffer buffer_{0};
+};
+
 /// Keeps blocks for longer than one answer of a store.
 class Shelf {
  public:
@@ -35,7 +44,7 @@ class Shelf {
   const std::byte* keep(std::span<const std::byte> samples);
 
  private:
-  HotBuffer buffer_{0};
+  HotRoom room_;
   std::span<std::byte> all_;
   std::size_t used_ = 0;
 };
@@ -47,6 +56,8 @@ struct Scratch {
   Room reordered;
   /// A store reads blocks that need no decoding straight onto it, if it has room.
   Shelf shelf;
+  /// For the coarser samples of the rows that are woven.
+  HotRoom stage;
 };
 
 }  // namespace idx

@@ -35,6 +35,11 @@ class StepReader {
   virtual Generation generation() const = 0;
   /// Fills all of the target, which lies inside the box.
   virtual void read(ReadJob& job, const Target& target) = 0;
+  /// Fills only `parts` of the target, and may leave anything in the places of its other samples. Each part is all that
+  /// some blocks hold of the target, and no two share a block.
+  virtual void read_parts(ReadJob& job, const Target& target, std::span<const Lattice> parts) {
+    for (const Lattice& part : parts) read(job, target.select(part));
+  }
   /// Gives lattices in `box`, none empty and no two with a sample in common, that hold all that is stored or damaged
   /// there. A search of a sparse step reads only these.
   virtual void for_each_stored(int /*field*/, const Box& box, const LatticeVisit& visit) { visit(lattice_in(box)); }

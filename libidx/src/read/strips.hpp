@@ -2,11 +2,14 @@
 
 // How a large read goes through its destination. A block's rows are short and lie far apart there, which defeats the
 // prefetcher and the TLB. So blocks that lie side by side in x, a strip, are fetched together and stored in long rows.
+//
+// Some rows hold several levels: every second sample is on one, the woven level, and the rest are on coarser ones.
+// Those are put together in a small buffer first, zone by zone, so that such a row too is stored once and whole.
 
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "core/strided.hpp"
 #include "format/blocking.hpp"
 
 namespace idx {
@@ -14,20 +17,27 @@ namespace idx {
 /// Blocks of one level that differ only in x, in that order.
 using Strip = std::vector<BlockNumber>;
 
-/// Puts `blocks`, which are in rising order, into strips of at most `most_blocks`, and those into zones of space: at
-/// least `least_zones`, if there are enough strips. The levels that share a cache line of the destination are then
-/// stored by one thread, and one soon after the other.
-std::vector<std::vector<Strip>> strips_by_zone(const Blocking& blocking, std::span<const BlockNumber> blocks,
-                                               std::size_t most_blocks, std::size_t least_zones);
-
-/// One block's share of a strip.
-struct Segment {
-  ConstSamples from;
-  Samples to;
-  Index3 count{};  ///< In y and z, it is the same for all of a strip.
+/// A box of space, and the strips of a few levels that lie within it, from coarse to fine.
+struct StripZone {
+  Box box;
+  std::vector<Strip> strips;
 };
 
-/// With `past_cache`, whole rows go to memory without being read from there first, if the processor can do that.
-void copy_strip(std::span<const Segment> segments, std::size_t sample_bytes, bool past_cache);
+/// The level that holds every second sample of those rows of `samples` that are on several, if there is one.
+std::optional<int> woven_level(const Blocking& blocking, const Lattice& samples);
+
+struct ZoneLimits {
+  std::size_t most_strip_blocks = 1;
+  std::size_t least_zones = 1;  ///< If there are enough strips.
+  std::optional<int> woven_level{};
+};
+
+/// Removes the finest levels from `blocks`, which are in rising order and not empty, and returns them by zone.
+std::vector<StripZone> take_finest_zones(const Blocking& blocking, std::vector<BlockNumber>& blocks,
+                                         const ZoneLimits& limits);
+
+/// The samples of `wanted` in the zone that are coarser than the woven level. Empty unless the zone has some blocks of
+/// those, and all of the woven level's that are wanted.
+Lattice samples_to_stage(const Blocking& blocking, const StripZone& zone, const Lattice& wanted, int woven_level);
 
 }  // namespace idx

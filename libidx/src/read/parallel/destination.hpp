@@ -9,6 +9,7 @@ class Destination {
  public:
   Destination(const Field& field, const Lattice& samples, const LaidOut<std::byte>& array);
 
+  const Lattice& samples() const { return samples_; }
   std::size_t sample_bytes() const { return sample_bytes_; }
   /// Whether a read can scatter straight into it: a sample's components lie together, and x runs fastest.
   bool takes_reads() const;

@@ -1,5 +1,8 @@
 #include "read/parallel/exchange.hpp"
 
+#include <map>
+#include <utility>
+
 namespace idx::reading {
 
 Exchange::Exchange(const PlanInput& input, Communicator& communicator, std::vector<Destination> destinations)
@@ -21,17 +24,29 @@ ConstSamples Exchange::fetched(const Round& round, const Piece& piece) const {
   return {samples.data, samples.step};
 }
 
+/// One read takes all that goes straight to a destination, so that rows which hold several levels are stored once.
+void Exchange::read_directly(const Read& read) const {
+  std::map<std::pair<int, int>, std::vector<Lattice>> parts;  // By field and want.
+  for (const Round& round : plan_.rounds) {
+    for (const Piece& piece : round.own) {
+      if (const Fetch& fetch = round.fetches[piece.fetch]; fetch.is_direct)
+        parts[{fetch.field, piece.want}].push_back(piece.samples);
+    }
+  }
+  for (const auto& [key, lattices] : parts) {
+    const Destination& destination = destinations_[key.second];
+    read(key.first, destination.samples(), destination.place_of(destination.samples()), lattices);
+  }
+}
+
 void Exchange::fetch(const Round& round, const Read& read) const {
+  // It comes first because it may overwrite the places of all other samples.
+  if (&round == &plan_.rounds.front()) read_directly(read);
   for (const Fetch& fetch : round.fetches) {
-    if (!fetch.is_direct) read(fetch, buffer_of(fetch));
+    if (!fetch.is_direct) read(fetch.field, fetch.samples, buffer_of(fetch), {});
   }
   for (const Piece& piece : round.own) {
-    const Destination& destination = destinations_[piece.want];
-    if (const Fetch& fetch = round.fetches[piece.fetch]; fetch.is_direct) {
-      read(fetch, destination.place_of(piece.samples));
-    } else {
-      destination.store(piece.samples, fetched(round, piece));
-    }
+    if (!round.fetches[piece.fetch].is_direct) destinations_[piece.want].store(piece.samples, fetched(round, piece));
   }
 }
 

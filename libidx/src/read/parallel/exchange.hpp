@@ -13,7 +13,8 @@ namespace idx::reading {
 /// Carries out one rank's plan.
 class Exchange {
  public:
-  using Read = std::function<void(const Fetch&, const Samples&)>;
+  /// Reads a field's samples into memory: all of them, or if there are parts, as StepReader::read_parts does.
+  using Read = std::function<void(int field, const Lattice&, const Samples&, std::span<const Lattice> parts)>;
 
   /// Local. Takes all the memory that `run` needs. There is a destination for each of this rank's wants.
   Exchange(const PlanInput& input, Communicator& communicator, std::vector<Destination> destinations);
@@ -23,6 +24,7 @@ class Exchange {
 
  private:
   Samples buffer_of(const Fetch& fetch) const;
+  void read_directly(const Read& read) const;
   void fetch(const Round& round, const Read& read) const;
   ConstSamples fetched(const Round& round, const Piece& piece) const;
   void transfer(const Round& round, const Batch& batch);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <optional>
 #include <variant>
 
@@ -101,7 +102,7 @@ class CollectiveRead {
     std::optional<Exchange> exchange;
     all_or_none(communicator_,
                 [&] { exchange.emplace(plan_input(all_wants), communicator_, std::move(destinations_)); });
-    exchange->run([&](const Fetch& fetch, const Samples& place) { read(fetch.field, fetch.samples, place); });
+    exchange->run(std::bind_front(&CollectiveRead::read, this));
     return combine_reports(communicator_, report_);
   }
 
@@ -179,10 +180,10 @@ class CollectiveRead {
     return true;
   }
 
-  void read(int index, const Lattice& samples, const Samples& place) {
+  void read(int index, const Lattice& samples, const Samples& place, std::span<const Lattice> parts = {}) {
     const Field& field = description_.fields[index];
     const ReadRequest request{field.name, step_, samples, setup_.missing, setup_.damaged, report_.generation};
-    add_report(report_, DirectRead::into(dataset_, request, place, field.sample_bytes()));
+    add_report(report_, DirectRead::into(dataset_, request, place, field.sample_bytes(), parts));
   }
 
   Dataset& dataset_;
