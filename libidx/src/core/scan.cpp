@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <utility>
+#include <vector>
 
 #include "core/sample.hpp"
 
@@ -75,23 +76,23 @@ bool scan_finite_scalars(const ConstSamples& samples, const Index3& count, Scan&
 }
 
 /// Scans values four at a time. NaNs cost nothing.
-class QuadScan {
+class alignas(sizeof(Doubles)) QuadScan {
  public:
   void add(const Doubles& four) {
     lowest_ = four < lowest_ ? four : lowest_;
     highest_ = four > highest_ ? four : highest_;
     const auto is_number = four <= infinity;
     sum_ += is_number ? four : Doubles{};
-    nans_ += 1 + is_number;
+    numbers_ -= is_number;
   }
 
-  /// False, and changes nothing, if there was an infinity.
-  bool add_to(Scan& scan) const {
-    Totals totals;
+  /// False, and changes nothing, if there was an infinity among the `count` values.
+  bool add_to(Scan& scan, std::int64_t count) const {
+    Totals totals{.nans = static_cast<std::uint64_t>(count)};
     for (int i = 0; i < quad; ++i) {
       totals.range.include({lowest_[i], highest_[i]});
       totals.sum += sum_[i];
-      totals.nans += nans_[i];
+      totals.nans -= numbers_[i];
     }
     if (std::isfinite(totals.sum)) include(scan.totals, totals);
     return std::isfinite(totals.sum);
@@ -101,88 +102,101 @@ class QuadScan {
   Doubles lowest_ = Doubles{} + infinity;
   Doubles highest_ = Doubles{} - infinity;
   Doubles sum_{};
-  Lanes<std::int64_t> nans_{};
+  Lanes<std::int64_t> numbers_{};
 };
 
-/// Takes any samples, in batches of fours, one channel at a time.
+void for_each_sample(const ConstSamples& samples, const Index3& count, int skip, const auto& visit) {
+  for (std::int64_t z = 0; z < count[2]; ++z) {
+    for (std::int64_t y = 0; y < count[1]; ++y) {
+      for (std::int64_t x = 0; x < count[0]; x += skip) visit(samples.from({x, y, z}).data);
+    }
+  }
+}
+
 template <class T>
-class BatchScanner {
- public:
-  BatchScanner(int components, std::span<Scan> channels) : components_(components), channels_(channels) {}
+void scan_one_by_one(const ConstSamples& samples, const Index3& count, int components, int channel, Scan& scan) {
+  for_each_sample(samples, count, 1, [&](const std::byte* sample) {
+    add_value(scan,
+              channel < components ? static_cast<double>(load<T>(sample, channel)) : magnitude<T>(sample, components));
+  });
+}
 
-  void scan(const ConstSamples& samples, const Index3& count) {
-    for (std::int64_t z = 0; z < count[2]; ++z) {
-      for (std::int64_t y = 0; y < count[1]; ++y) {
-        std::int64_t x = 0;
-        for (; x + quad <= count[0]; x += quad) {
-          fours_[size_++] = samples.from({x, y, z}).data;
-          if (size_ == batch) flush();
-        }
-        for (; x < count[0]; ++x) {
-          for (int channel = 0; channel < (components_ > 1 ? components_ + 1 : 1); ++channel)
-            add_one(samples.from({x, y, z}).data, channel);
-        }
-      }
-    }
-    if (size_ > 0) flush();
+/// Two neighbouring components of four samples that lie `step` bytes apart, in half the loads of one at a time.
+template <class T>
+void load_two_quads(const std::byte* first, std::int64_t step, Doubles& one, Doubles& other) {
+  const auto pair = [&](int i) {
+    return __builtin_convertvector(load<Lanes<T, 2>>(first + i * step), Lanes<double, 2>);
+  };
+  const Doubles even = __builtin_shufflevector(pair(0), pair(2), 0, 1, 2, 3);
+  const Doubles odd = __builtin_shufflevector(pair(1), pair(3), 0, 1, 2, 3);
+  one = __builtin_shufflevector(even, odd, 0, 4, 2, 6);
+  other = __builtin_shufflevector(even, odd, 1, 5, 3, 7);
+}
+
+/// Adds four neighbouring vectors to a scan for each component, and one for the magnitude.
+template <class T>
+void add_vectors(const std::byte* first, int components, QuadScan* __restrict scans) {
+  const auto step = static_cast<std::int64_t>(components * sizeof(T));
+  Doubles squares{};
+  Doubles one;
+  Doubles other;
+  const auto add = [&](int component, const Doubles& four) {
+    scans[component].add(four);
+    squares += four * four;
+  };
+  for (int component = 0; component + 1 < components; component += 2) {
+    load_two_quads<T>(first + component * sizeof(T), step, one, other);
+    add(component, one);
+    add(component + 1, other);
   }
-
- private:
-  static constexpr int batch = 64;
-
-  std::int64_t sample_bytes() const { return components_ * static_cast<std::int64_t>(sizeof(T)); }
-
-  void add_one(const std::byte* sample, int channel) {
-    add_value(channels_[channel], channel < components_ ? static_cast<double>(load<T>(sample, channel))
-                                                        : magnitude<T>(sample, components_));
+  if (components % 2 == 1) {
+    load_quad<T>(first + (components - 1) * sizeof(T), step, one);
+    add(components - 1, one);
   }
-
-  void add_one_by_one(int channel) {
-    for (int i = 0; i < size_ * quad; ++i) add_one(fours_[i / quad] + i % quad * sample_bytes(), channel);
+  // The lanes are spelled out, as indexing them in a loop would send the register through memory.
+  if (squares_leave_range<T>(squares[0]) || squares_leave_range<T>(squares[1]) || squares_leave_range<T>(squares[2]) ||
+      squares_leave_range<T>(squares[3])) [[unlikely]] {
+    const auto length = [&](int lane) { return magnitude<T>(first + lane * step, components); };
+    return scans[components].add(Doubles{length(0), length(1), length(2), length(3)});
   }
+  scans[components].add(
+      Doubles{std::sqrt(squares[0]), std::sqrt(squares[1]), std::sqrt(squares[2]), std::sqrt(squares[3])});
+}
 
-  void flush() {
-    std::array<Doubles, batch> squares;
-    for (int component = 0; component < components_; ++component) {
-      QuadScan scan;
-      for (int i = 0; i < size_; ++i) {
-        Doubles four;
-        load_quad<T>(fours_[i] + component * sizeof(T), sample_bytes(), four);
-        scan.add(four);
-        squares[i] = component == 0 ? four * four : squares[i] + four * four;
-      }
-      if (!scan.add_to(channels_[component])) add_one_by_one(component);
-    }
-    if (components_ > 1) add_magnitudes(squares);
-    size_ = 0;
-  }
-
-  void add_magnitudes(const std::array<Doubles, batch>& squares) {
+/// Takes any samples, in one pass. The rows' length must be a multiple of four.
+template <class T>
+void scan_in_fours(const ConstSamples& samples, const Index3& count, int components, std::span<Scan> channels) {
+  const auto finish = [&](const QuadScan& scan, int channel) {
+    if (!scan.add_to(channels[channel], count[0] * count[1] * count[2]))
+      scan_one_by_one<T>(samples, count, components, channel, channels[channel]);
+  };
+  if (components == 1) {
     QuadScan scan;
-    for (int i = 0; i < size_; ++i) {
+    for_each_sample(samples, count, quad, [&](const std::byte* first) {
       Doubles four;
-      for (int lane = 0; lane < quad; ++lane) four[lane] = std::sqrt(squares[i][lane]);
-      for (int lane = 0; lane < quad; ++lane) {
-        if (squares_leave_range<T>(squares[i][lane]))
-          four[lane] = magnitude<T>(fours_[i] + lane * sample_bytes(), components_);
-      }
+      load_quad<T>(first, sizeof(T), four);
       scan.add(four);
-    }
-    if (!scan.add_to(channels_[components_])) add_one_by_one(components_);
+    });
+    return finish(scan, 0);
   }
+  std::vector<QuadScan> scans(components + 1);
+  for_each_sample(samples, count, quad,
+                  [&](const std::byte* first) { add_vectors<T>(first, components, scans.data()); });
+  for (int channel = 0; channel <= components; ++channel) finish(scans[channel], channel);
+}
 
-  int components_;
-  std::span<Scan> channels_;
-  int size_ = 0;
-  std::array<const std::byte*, batch> fours_{};  ///< Where four neighbouring samples start.
-};
-
+/// Each way takes as much of the rows as it can, and leaves their ends to a slower one.
 template <class T>
 void scan_typed(const ConstSamples& samples, const Index3& count, int components, std::span<Scan> channels) {
   std::int64_t done = components == 1 ? count[0] - count[0] % (2 * sizeof(Lanes<T>) / sizeof(T)) : 0;
   if (done > 0 && !scan_finite_scalars<T>(samples, {done, count[1], count[2]}, channels[0])) done = 0;
-  if (done == count[0]) return;
-  BatchScanner<T>(components, channels).scan(samples.from({done, 0, 0}), {count[0] - done, count[1], count[2]});
+  const std::int64_t in_fours = (count[0] - done) / quad * quad;
+  if (in_fours > 0) scan_in_fours<T>(samples.from({done, 0, 0}), {in_fours, count[1], count[2]}, components, channels);
+  done += in_fours;
+  for (int channel = 0; done < count[0] && channel < (components > 1 ? components + 1 : 1); ++channel) {
+    scan_one_by_one<T>(samples.from({done, 0, 0}), {count[0] - done, count[1], count[2]}, components, channel,
+                       channels[channel]);
+  }
 }
 
 }  // namespace
