@@ -221,8 +221,12 @@ class KernelsTest : public QObject {
       }
       const std::int64_t size = dice.between(1, 40);
       const Bytes samples = noise(dice, Box{{}, inside}.volume() * size);
-      Bytes plain(Box{{}, shape}.volume() * size);
+      Bytes plain = noise(dice, Box{{}, shape}.volume() * size);
       copy_samples(dense(samples.data(), inside, size), dense(plain.data(), shape, size).from(place.lo), inside, size);
+      Bytes padded(plain.size());
+      copy_samples(dense(samples.data(), inside, size), dense(padded.data(), shape, size).from(place.lo), inside, size);
+      zero_padding(plain, shape, place);
+      QVERIFY(plain == padded);
       Bytes packed(dice.coin() ? plain.size() - 1 : dice.between(0, std::ssize(plain)));
       const std::size_t room = packed.size();
       packed.resize(pack_padding(plain, shape, place, packed));

@@ -67,21 +67,32 @@ class Sequences {
   std::size_t last_run_ = 0;  ///< Where the zeros start that end at `done_`.
 };
 
-}  // namespace
-
-std::size_t pack_padding(std::span<const std::byte> plain, const Index3& shape, const Box& inside,
-                         std::span<std::byte> packed) {
-  const std::size_t sample_bytes = plain.size() / (shape[0] * shape[1] * shape[2]);
-  Sequences sequences(plain, packed);
-  std::size_t zeros_start = 0;
+/// Calls visit(start, end) for the bytes before each row that is inside, and for those after the last.
+void for_each_gap(std::size_t bytes, const Index3& shape, const Box& inside, const auto& visit) {
+  const std::size_t sample_bytes = bytes / (shape[0] * shape[1] * shape[2]);
+  std::size_t start = 0;
   for (std::int64_t z = inside.lo[2]; z < inside.hi[2]; ++z) {
     for (std::int64_t y = inside.lo[1]; y < inside.hi[1]; ++y) {
       const std::size_t row = (z * shape[1] + y) * shape[0] * sample_bytes;
-      sequences.add_zeros(zeros_start, row + inside.lo[0] * sample_bytes);
-      zeros_start = row + inside.hi[0] * sample_bytes;
+      visit(start, row + inside.lo[0] * sample_bytes);
+      start = row + inside.hi[0] * sample_bytes;
     }
   }
-  sequences.add_zeros(zeros_start, plain.size());
+  visit(start, bytes);
+}
+
+}  // namespace
+
+void zero_padding(std::span<std::byte> plain, const Index3& shape, const Box& inside) {
+  for_each_gap(plain.size(), shape, inside,
+               [&](std::size_t start, std::size_t end) { std::memset(plain.data() + start, 0, end - start); });
+}
+
+std::size_t pack_padding(std::span<const std::byte> plain, const Index3& shape, const Box& inside,
+                         std::span<std::byte> packed) {
+  Sequences sequences(plain, packed);
+  for_each_gap(plain.size(), shape, inside,
+               [&](std::size_t start, std::size_t end) { sequences.add_zeros(start, end); });
   return sequences.finish();
 }
 

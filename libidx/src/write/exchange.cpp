@@ -3,10 +3,11 @@
 
 #include "write/exchange.hpp"
 
-#include <cstring>
 #include <utility>
 
+#include "codec/padded_lz4.hpp"
 #include "core/stopwatch.hpp"
+#include "write/block_encoder.hpp"
 
 namespace idx {
 
@@ -48,12 +49,15 @@ void Exchange::start_sends(const Round& round, const Puts& puts) {
 }
 
 void Exchange::clear_padding(const Round& round) {
-  const Box domain = round.extent->has_gaps ? Box{} : round.extent->partition->box();
+  const Box& domain = round.extent->partition->box();
+  const bool has_gaps = round.extent->has_gaps;
   for (const Tile& tile : round.tiles) {
-    if (domain.contains(tile.samples.bounds())) continue;
+    if (!has_gaps && domain.contains(tile.samples.bounds())) continue;
     const std::size_t sample_bytes = header_.fields[tile.field].field.sample_bytes();
     for_each_block(tile, sample_bytes, [&](const Lattice& samples, std::size_t offset) {
-      if (!domain.contains(samples.bounds())) std::memset(&tiles_.bytes()[offset], 0, samples.volume() * sample_bytes);
+      if (!has_gaps && domain.contains(samples.bounds())) return;
+      zero_padding(tiles_.bytes().subspan(offset, samples.volume() * sample_bytes), tile.block_shape,
+                   has_gaps ? Box{} : part_inside(samples, domain));
     });
   }
 }
