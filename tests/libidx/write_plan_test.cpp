@@ -54,6 +54,23 @@ class WritePlanTest : public QObject {
     QCOMPARE(template_for("V210210", {16, 16, 16}), "V210210012012012012");
   }
 
+  void files_of_large_grids_keep_a_ranks_rows_whole() {
+    QCOMPARE(template_for("V2", {256, 256, 128}), "V211002012012012012012012");
+    QCOMPARE(template_for("V210", {128, 128, 128}), "V210120012012012012012012");
+    QCOMPARE(choose_template({256, 256, 256}, "").text(), "V120012012012012012012012");
+    QCOMPARE(choose_template({128, 128, 128}, "").text(), "V012012012012012012012");
+  }
+
+  void rounds_that_need_another_rank_run_first() {
+    const Patches patches(patches_of({1, 1, 2}, {8, 8, 4}, [](const Index3& at) { return at[2]; }));
+    FileLoad file;
+    for (const std::int64_t z : {0, 2, 4, 6, 7}) file.rounds.push_back({.middle = {0, 0, z}});
+    const std::vector<std::size_t> all{0, 1, 2, 3, 4};
+    QCOMPARE(in_running_order({.rounds = all, .aggregator = 0}, file, patches),
+             (std::vector<std::size_t>{2, 3, 0, 1, 4}));
+    QCOMPARE(in_running_order({.rounds = all, .aggregator = 1}, file, patches), all);
+  }
+
   void overviews_stay_cheap_under_slabs() {
     const Template bits(template_for("V2222222222", {1024, 1024, 1}));
     QVERIFY(bits.text().starts_with("V22222222"));

@@ -9,6 +9,7 @@ namespace {
 constexpr std::int64_t cache_line_bytes = 64;
 constexpr std::int64_t longest_prefetched_row = 2048;
 constexpr std::int64_t rows_ahead = 4;
+constexpr std::int64_t longest_prefetched_plane = 8192;
 constexpr std::int64_t register_bytes = 32;
 /// From here on, a call of memcpy pays.
 constexpr std::int64_t long_run_bytes = 512;
@@ -16,17 +17,27 @@ constexpr std::int64_t long_run_bytes = 512;
 template <std::int64_t Value>
 constexpr std::integral_constant<std::int64_t, Value> constant;
 
+/// In bytes. Where the rows of a small plane adjoin, the CPU follows them by itself, and loses its way between planes.
+std::int64_t prefetch_distance(const ConstSamples& from, const Index3& count) {
+  const std::int64_t row_bytes = count[0] * from.step[0];
+  const std::int64_t plane_bytes = count[1] * row_bytes;
+  if ((count[1] > 1 && from.step[1] != row_bytes) || plane_bytes > longest_prefetched_plane)
+    return rows_ahead * from.step[1];
+  return (plane_bytes > longest_prefetched_row ? 1 : rows_ahead) * from.step[2];
+}
+
 // The arguments are copies, so that the compiler knows that the stores do not change them.
 template <class CopyRow>
 void for_each_row(ConstSamples from, Samples to, Index3 count, const CopyRow& copy_row) {
   // Short rows end before the CPU has noticed the pattern, so it is told of the row that is a few ahead.
   const std::int64_t row_bytes = count[0] * from.step[0];
   const std::int64_t prefetched_bytes = row_bytes <= longest_prefetched_row ? row_bytes : 0;
+  const std::int64_t distance = prefetch_distance(from, count);
   for (std::int64_t z = 0; z < count[2]; ++z) {
     for (std::int64_t y = 0; y < count[1]; ++y) {
       const std::byte* row = from.from({0, y, z}).data;
       // The address may lie past the array, which a prefetch allows and pointer arithmetic does not.
-      const std::uintptr_t ahead = std::bit_cast<std::uintptr_t>(row) + rows_ahead * from.step[1];
+      const std::uintptr_t ahead = std::bit_cast<std::uintptr_t>(row) + distance;
       for (std::int64_t at = 0; at < prefetched_bytes; at += cache_line_bytes)
         __builtin_prefetch(std::bit_cast<const void*>(ahead + at));
       copy_row(row, to.from({0, y, z}).data);

@@ -24,6 +24,11 @@ namespace {
 constexpr int overview_digits = 18;
 constexpr int most_overview_waste_digits = 2;
 constexpr int usual_bits_per_block = 15;
+/// A grid of this many digits has several files to a level, and these many ranks have several of them each.
+constexpr int least_digits_for_files = 22;
+constexpr int most_rank_digits_for_files = 6;
+/// Enough of the interleaved digits to hold two that are not x.
+constexpr int digits_that_cut_files = 4;
 constexpr int least_usual_bits_per_block = 8;
 constexpr int least_partitioned_bits_per_block = 6;
 constexpr std::int64_t most_usual_block_bytes = std::int64_t{4} << 20;
@@ -73,6 +78,14 @@ bool cut_follows_ranks(const std::vector<Patch>& patches, int axis, std::int64_t
   return last_below >= 0 && (sliver || first_above != none) && last_below < first_above;
 }
 
+/// The digits after the ranks' cut a level into files. Those that keep a rank's rows whole are filled and read in
+/// longer runs.
+Template with_whole_rows(const std::string& prefix, std::string rest) {
+  if (std::ssize(prefix + rest) >= least_digits_for_files && std::ssize(prefix) <= most_rank_digits_for_files)
+    std::stable_partition(rest.begin(), rest.begin() + digits_that_cut_files, [](char digit) { return digit != '0'; });
+  return Template("V" + prefix + rest);
+}
+
 Template with_prefix(const std::string& prefix, Index3 extent) {
   for (const char digit : prefix) extent[digit - '0'] /= 2;
   std::string rest = Template::covering(extent).text().substr(1);
@@ -83,7 +96,7 @@ Template with_prefix(const std::string& prefix, Index3 extent) {
       std::reverse(turn, end);
     }
   }
-  return Template("V" + prefix + rest);
+  return with_whole_rows(prefix, rest);
 }
 
 /// About the bytes of the dataset's usual step. A resolution that only some steps have does not count.
@@ -226,13 +239,13 @@ std::string digits_following_ranks(const Index3& size, std::vector<Patch> patche
 }
 
 Template choose_template(const Index3& size, std::string prefix) {
-  Template even = Template::covering(size);
+  const Template even = Template::covering(size);
   const int overview = std::min(overview_digits, even.finest_level());
   for (; !prefix.empty(); prefix.pop_back()) {
     Template bits = with_prefix(prefix, even.extent());
     if (bits.level_for(even.stride(overview)) <= overview + most_overview_waste_digits) return bits;
   }
-  return even;
+  return with_whole_rows("", even.text().substr(1));
 }
 
 void choose_layout(Header& header, const Options& options, const Job& job, const std::string& rank_digits,

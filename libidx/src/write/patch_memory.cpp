@@ -7,11 +7,8 @@
 namespace idx {
 namespace {
 
-/// Taking a few rows through all blocks reads the caller's memory as a few streams, which the CPU prefetches well,
-/// and writes runs of several cache lines. It is a third faster than taking one row at a time.
-constexpr std::int64_t rows_at_once = 4;
-
-/// Copies rows that lie in one row of blocks. The copy's axes are: x within a block, y, and the block.
+/// Copies rows that lie in one row of blocks. The copy's axes are: x within a block, the block, and y. So it reads the
+/// caller's memory in order, which is twice as fast as filling one block after the other.
 void deposit_rows(const ConstSamples& from, const Samples& first_block, std::int64_t first_x, const Index3& count,
                   std::int64_t block_width, std::int64_t block_bytes, std::size_t run_bytes) {
   for (std::int64_t x = 0; x < count[0];) {
@@ -19,8 +16,8 @@ void deposit_rows(const ConstSamples& from, const Samples& first_block, std::int
     const std::int64_t width = std::min(block_width - within, count[0] - x);
     const std::int64_t blocks = width == block_width ? (count[0] - x) / block_width : 1;
     std::byte* to = first_block.from({within, 0, 0}).data + (first_x + x) / block_width * block_bytes;
-    copy_samples({from.from({x, 0, 0}).data, {from.step[0], from.step[1], from.step[0] * block_width}},
-                 {to, {first_block.step[0], first_block.step[1], block_bytes}}, {width, count[1], blocks}, run_bytes);
+    copy_samples({from.from({x, 0, 0}).data, {from.step[0], from.step[0] * block_width, from.step[1]}},
+                 {to, {first_block.step[0], block_bytes, first_block.step[1]}}, {width, blocks, count[1]}, run_bytes);
     x += width * blocks;
   }
 }
@@ -158,7 +155,7 @@ void PatchMemory::deposit(const Lattice& part, const Tile& tile, std::byte* bloc
   for (std::int64_t z = 0; z < part.count[2]; ++z) {
     for (std::int64_t y = 0; y < part.count[1];) {
       const Index3 at{0, start[1] + y, start[2] + z};
-      const std::int64_t rows = std::min({shape[1] - at[1] % shape[1], part.count[1] - y, rows_at_once});
+      const std::int64_t rows = std::min(shape[1] - at[1] % shape[1], part.count[1] - y);
       std::byte* first_block = block_starts.from({0, at[1] / shape[1], at[2] / shape[2]}).data;
       for (int i = 0; i < runs(); ++i) {
         const Samples to = dense(first_block + i * run_bytes_, shape, sample_bytes_);

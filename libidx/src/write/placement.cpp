@@ -39,11 +39,16 @@ void place_in_group(std::span<Share> shares, const FileLoad& file, const Patches
   }
 }
 
+/// Negative in a gap.
+int holder_of(const Index3& position, const Patches& patches) {
+  const std::vector<int> holders = patches.holding({position, {1, 1, 1}, {1, 1, 1}});
+  return holders.empty() ? -1 : patches[holders.front()].rank;
+}
+
 /// The index of the eligible rank that is nearest to one that holds `position`. Negative in a gap.
 int nearest_to_holder(const Index3& position, const Patches& patches, const std::vector<int>& eligible) {
-  const std::vector<int> holders = patches.holding({position, {1, 1, 1}, {1, 1, 1}});
-  if (holders.empty()) return -1;
-  const int holder = patches[holders.front()].rank;
+  const int holder = holder_of(position, patches);
+  if (holder < 0) return -1;
   auto nearest = std::ranges::lower_bound(eligible, holder);
   if (nearest == eligible.end() || (nearest != eligible.begin() && holder - nearest[-1] < *nearest - holder)) --nearest;
   return static_cast<int>(nearest - eligible.begin());
@@ -123,6 +128,15 @@ std::vector<Share> share_out_rounds(const std::vector<FileLoad>& files, const Pa
     add_shares(file, takers[file], eligible, shares);
   }
   return shares;
+}
+
+std::vector<std::size_t> in_running_order(const Share& share, const FileLoad& file, const Patches& patches) {
+  std::vector<std::size_t> rounds = share.rounds;
+  // The last round stays last, for the merge.
+  std::stable_partition(rounds.begin(), rounds.end() - 1, [&](std::size_t round) {
+    return holder_of(file.rounds[round].middle, patches) != share.aggregator;
+  });
+  return rounds;
 }
 
 }  // namespace idx

@@ -46,4 +46,8 @@ std::vector<Share> share_out_files(const std::vector<FileLoad>& files, const Pat
 std::vector<Share> share_out_rounds(const std::vector<FileLoad>& files, const Patches& patches,
                                     const std::vector<int>& eligible, Placement placement);
 
+/// A share's rounds in the order to run them: first those whose samples come from another rank. Ranks then wait for
+/// each other while all are sending, and later not at all.
+std::vector<std::size_t> in_running_order(const Share& share, const FileLoad& file, const Patches& patches);
+
 }  // namespace idx

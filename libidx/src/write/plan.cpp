@@ -16,6 +16,10 @@ namespace {
 
 constexpr std::int64_t restructuring_turn = -1;
 constexpr std::int64_t least_extent_bytes = std::int64_t{8} << 20;
+/// The page cache takes aligned requests in larger pieces, which saves a tenth of its time. The hole before the first
+/// is worth that in an extent of many times its size.
+constexpr std::int64_t cache_piece_bytes = std::int64_t{256} << 10;
+constexpr std::int64_t least_aligned_bytes = 64 * cache_piece_bytes;
 
 std::size_t total_bytes(const std::vector<Message>& messages) {
   std::size_t bytes = 0;
@@ -84,7 +88,7 @@ Files cut_files(const Partition& partition, const std::vector<StoredFields>& sto
 /// A block is never stored larger than it is raw, so the extents can be laid out before anything is compressed,
 /// and their aggregators need not talk. What compression saves stays a hole. `common` has what all extents share.
 std::vector<Extent> lay_out_extents(const Extent& common, const Files& files, const std::vector<Share>& shares,
-                                    std::int64_t stripe) {
+                                    std::int64_t stripe, bool raw) {
   std::vector<Extent> extents(shares.size(), common);
   std::int64_t end = 0;
   for (std::size_t i = 0, first = 0; i < shares.size(); ++i) {
@@ -92,17 +96,16 @@ std::vector<Extent> lay_out_extents(const Extent& common, const Files& files, co
     const FileLoad& load = files.loads[share.file];
     if (share.file != shares[first].file) first = i;
     if (i == first) end = static_cast<std::int64_t>(table_room_end(common.partition->header()));
-    end = round_up(end, load.rounds.size() > 1 ? stripe : page_bytes);
     Extent& extent = extents[i];
+    for (const std::size_t round : share.rounds) extent.sample_bytes += load.rounds[round].sample_bytes;
+    end = round_up(end, load.rounds.size() > 1 ? stripe : page_bytes);
+    if (raw && extent.sample_bytes >= least_aligned_bytes) end = round_up(end, round_up(cache_piece_bytes, stripe));
     extent.file = files.numbers[share.file];
     extent.offset = end;
     extent.aggregator = share.aggregator;
     extent.shared = share.rounds.size() < load.rounds.size();
     extent.table_writer = shares[first].aggregator;
-    for (const std::size_t round : share.rounds) {
-      end += round_up(load.rounds[round].bytes, page_bytes);
-      extent.sample_bytes += load.rounds[round].sample_bytes;
-    }
+    for (const std::size_t round : share.rounds) end += round_up(load.rounds[round].bytes, page_bytes);
   }
   return extents;
 }
@@ -225,7 +228,8 @@ std::vector<Extent> Planner::add_partition(std::int64_t number, PartitionInput i
                       .ranges_writer = partitioning_.digits == 0 ? 0 : shares.front().aggregator,
                       .has_gaps = job_.partial,
                       .blocks_at_once = budget_.blocks_at_once};
-  std::vector<Extent> extents = lay_out_extents(common, files, shares, job_.stripe_bytes);
+  std::vector<Extent> extents =
+      lay_out_extents(common, files, shares, job_.stripe_bytes, options_.codec == Codec::none);
 
   // A rank aggregates at home, so all partitions can run their rounds side by side. One that is nobody's home
   // borrows its ranks, in a turn of its own.
@@ -240,7 +244,7 @@ std::vector<Extent> Planner::add_partition(std::int64_t number, PartitionInput i
     if (rounds.empty() && !plans_for(share.aggregator)) continue;
     if (rounds.empty()) rounds = rounds_of_file(*partition, files.contents[share.file], budget_.round_bytes);
     const auto extent = std::make_shared<const Extent>(extents[i]);
-    for (const std::size_t round : share.rounds)
+    for (const std::size_t round : in_running_order(share, files.loads[share.file], patches))
       add_round({turn, next++}, share.aggregator, rounds[round], patches, extent);
   }
   return extents;
