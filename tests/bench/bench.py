@@ -13,6 +13,20 @@ HERE = Path(__file__).resolve().parent
 # Every contestant gets as many, as ranks or as threads.
 CORES = 2
 ONE, TWO, EIGHT = (1, 1, 1), (1, 1, 2), (2, 2, 2)
+# A process that has been large hands its peak on to its children, so a small one stands in between.
+COST_OF = """
+import resource, subprocess, sys, time
+start = time.monotonic()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(time.monotonic() - start, peak)
+"""
+
+
+def cost_of(*command):
+    """The seconds and the peak bytes of one process."""
+    seconds, peak = subprocess.check_output([sys.executable, "-c", COST_OF, *command]).split()
+    return float(seconds), int(peak)
 
 
 @dataclass(frozen=True)
@@ -22,6 +36,11 @@ class Bench:
     quick: bool
     peers: Path | None  # their environment
     settings: tuple  # for libidx's writer
+
+    @property
+    def scratch(self):
+        """A group's own directory. It is empty at first, and removed afterwards."""
+        return self.directory / "scratch"
 
     def turns(self, usual):
         return max(2, usual // 3) if self.quick else usual

@@ -16,6 +16,8 @@ import shutil
 import subprocess
 from dataclasses import dataclass
 
+import pages
+
 
 class Team:
     def __init__(self, mpiexec, command, ranks, environment=None):
@@ -49,12 +51,14 @@ class Contestant:
     name: str
     settings: tuple = ()
 
-    def write(self, directory, *settings):
-        """Whatever was in `directory` goes at the last moment, so all find as much page cache freshly released."""
+    def write(self, directory, *settings, warm_bytes=0):
+        """Whatever was in `directory` goes first. At the last moment, `warm_bytes` of free memory are made quick."""
         shutil.rmtree(directory, ignore_errors=True)
         directory.mkdir(parents=True)
         if "sync=on" in settings:
             os.sync()
+        if warm_bytes:
+            pages.warm(warm_bytes)
         return self.team.order("write", self.name, directory, *settings, *self.settings)
 
     def restart(self, directory, tolerance=0.0):
@@ -70,18 +74,23 @@ class Contestant:
         return answer["seconds"]
 
 
-def race(names, turns, run):
+def race(names, turns, run, *, has_enough=None, warm_up=True):
     """What run(name, turn) gives in each turn, by name.
 
-    Memory is slow and erratic to touch for the first time, so the first turn does not count, and the order rotates.
+    Memory is slow and erratic to touch for the first time, so turn 0 does not count, and the order rotates. Whoever
+    has_enough(name, results) before a turn takes no more.
     """
     names = list(names)
     results = {name: [] for name in names}
-    for turn in range(turns + 1):
+    for turn in range(0 if warm_up else 1, turns + 1):
+        if has_enough:
+            names = [name for name in names if not has_enough(name, results)]
         shift = turn % len(names)
         for name in names[shift:] + names[:shift]:
-            results[name].append(run(name, turn))
-    return {name: values[1:] for name, values in results.items()}
+            result = run(name, turn)
+            if turn > 0:
+                results[name].append(result)
+    return results
 
 
 def evict(directory):

@@ -69,6 +69,8 @@ def main():
     machine = document["machine"]
     hardware = f"{machine['processor']}, {machine['cores']} cores, {machine['memory_gib']} GiB, {machine['system']}"
     print(f"{hardware}. {machine.get('peers', 'No peers')}. {sum(document['seconds'].values()) / 60:.0f} minutes.")
+    for group, failure in document.get("failures", {}).items():
+        print(f"\n**The group {group} failed:** {failure}")
     for group, own in itertools.groupby(rows, lambda row: row.group):
         print(f"\n### {group}\n", *table(own), sep="\n")
     if arguments.plot:

@@ -1,10 +1,15 @@
-"""Measures libidx beside its peers, prints a table of ratios, and writes it as JSON. Exits 1 if a must is missed."""
+"""Measures libidx beside its peers, prints a table of ratios, and writes it as JSON.
+
+Exits 1 if a must is missed or a group fails.
+"""
 
 import argparse
 import json
 import os
+import shutil
 import sys
 import time
+import traceback
 from pathlib import Path
 
 import machine
@@ -51,6 +56,24 @@ def parse_arguments():
     return arguments
 
 
+def run_group(name, bench, rows):
+    """Prints the group's rows as they come, and adds them to `rows`. Gives the reason if it fails."""
+    shutil.rmtree(bench.scratch, ignore_errors=True)
+    bench.scratch.mkdir()
+    try:
+        for row in GROUPS[name](bench):
+            row.group = name
+            repeated = rows and rows[-1].measure == row.measure
+            print(line(("", "", *row.cells()[2:]) if repeated else row.cells()), flush=True)
+            rows.append(row)
+    except Exception as error:
+        traceback.print_exc()
+        return f"{type(error).__name__}: {error}"
+    finally:
+        shutil.rmtree(bench.scratch, ignore_errors=True)
+    return None
+
+
 def main():
     arguments = parse_arguments()
     directory = (arguments.directory or arguments.build / "bench").resolve()
@@ -58,23 +81,25 @@ def main():
     peers = None if arguments.without_peers else Path(os.environ["IDX_PEERS"])
     bench = Bench(arguments.build.resolve() / "tests" / "bin", directory, arguments.quick, peers, tuple(arguments.set))
     path = arguments.json or directory / "results.json"
-    document = {"machine": machine.describe(peers), "quick": bench.quick, "settings": bench.settings, "seconds": {}}
+    seconds, failures = {}, {}
+    document = {"machine": machine.describe(peers), "quick": bench.quick, "settings": bench.settings}
+    document |= {"seconds": seconds, "failures": failures}
 
     print("Medians, with the quartiles. A ratio is libidx's time over the other's in the same turn: less is better.\n")
     print(line(HEADINGS))
     rows = []
     for name in arguments.only or GROUPS:
         start = time.monotonic()
-        for row in GROUPS[name](bench):
-            row.group = name
-            repeated = rows and rows[-1].measure == row.measure
-            print(line(("", "", *row.cells()[2:]) if repeated else row.cells()), flush=True)
-            rows.append(row)
-        document["seconds"][name] = round(time.monotonic() - start, 1)
+        if failure := run_group(name, bench, rows):
+            failures[name] = failure
+        seconds[name] = round(time.monotonic() - start, 1)
+        print(f"  {name} {'FAILED after' if failure else 'took'} {seconds[name]:.0f} s", flush=True)
         path.write_text(json.dumps(document | {"rows": [row.to_json() for row in rows]}, indent=1))
     missed = sum(not row.meets(row.must) for row in rows)
-    print(f"\nMusts missed: {missed}. It took {sum(document['seconds'].values()):.0f} s. The results are in {path}")
-    return 1 if missed and not bench.quick else 0
+    print(f"\nMusts missed: {missed}. It took {sum(seconds.values()):.0f} s. The results are in {path}")
+    for name, failure in failures.items():
+        print(f"The group {name} failed: {failure}", file=sys.stderr)
+    return 1 if failures or (missed and not bench.quick) else 0
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 // Measures a real idx-server, which must be on the PATH. Each line of output is a name and its values.
 //
-//   server_bench link  DIRECTORY SIDE            a SIDE^3 cube, and one of a quarter the side, through a slow link
+//   server_bench first DIRECTORY SIDE            the first brick of a SIDE^3 cube, and of one of a quarter the side,
+//                                                through a slow link
+//   server_bench link  DIRECTORY SIDE            moves and whole views of those cubes, through that link
 //   server_bench read  DIRECTORY SIDE            the whole cube on loopback, beside a bare gRPC stream
 //   server_bench zoom  DIRECTORY SIDE            what a close view reads from disk
 //   server_bench crowd DIRECTORY SIDE SECONDS    32 clients at once, and some that misbehave
@@ -76,7 +78,9 @@ int main(int argc, char** argv) try {
   using namespace idx::bench;
   const QCoreApplication application(argc, argv);
   const std::vector<std::string> words(argv, argv + argc);
-  if (argc == 4 && words[1] == "link") {
+  if (argc == 4 && words[1] == "first") {
+    run_first_bricks(words[2], std::stoi(words[3]));
+  } else if (argc == 4 && words[1] == "link") {
     run_slow_link(words[2], std::stoi(words[3]));
   } else if (argc == 4 && words[1] == "read") {
     run_transfer(words[2], std::stoi(words[3]));
@@ -87,7 +91,7 @@ int main(int argc, char** argv) try {
   } else if (argc == 4 && words[1] == "victim") {
     run_victim(words[2], words[3]);
   } else {
-    std::fputs("usage: server_bench (link | read | zoom | crowd) DIRECTORY SIDE [SECONDS]\n", stderr);
+    std::fputs("usage: server_bench (first | link | read | zoom | crowd) DIRECTORY SIDE [SECONDS]\n", stderr);
     return 2;
   }
   return 0;

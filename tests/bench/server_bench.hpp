@@ -37,6 +37,7 @@ class ViewChecker {
   std::set<Lattice> missing_;
 };
 
+void run_first_bricks(const std::string& root, std::int64_t side);
 void run_slow_link(const std::string& root, std::int64_t side);
 void run_transfer(const std::string& root, std::int64_t side);
 void run_zoom(const std::string& root, std::int64_t side);

@@ -38,7 +38,9 @@ void write_cube(const std::string& path, std::int64_t side) {
   const Index3 size{side, side, side};
   Writer writer(path, {.size = size, .fields = {{"f"}}, .existing = OnExisting::append, .options = {.sync = false}});
   Step step = writer.begin_step(0, {.overwrite = true});
-  step.put("f", {{}, size}, values_at({.count = size}));
+  step.put_from("f", {{}, size}, [](const Lattice& samples, std::span<std::byte> bytes) {
+    std::memcpy(bytes.data(), values_at(samples).data(), bytes.size());
+  });
   step.commit();
 }
 

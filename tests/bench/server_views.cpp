@@ -1,6 +1,6 @@
 // One client's views: how soon they come through a slow link, and what they read from disk.
 #include <array>
-#include <map>
+#include <future>
 #include <numeric>
 
 #include "bench/server_bench.hpp"
@@ -62,27 +62,33 @@ class Visit {
 };
 
 void measure_first_bricks(const std::string& root, const std::string& small, const std::string& large) {
-  std::map<std::string, std::vector<double>> seconds;
-  for (int turn = 0; turn < 5; ++turn) {
-    for (const std::string& dataset : {small, large}) {
-      Visit visit(root, dataset);
-      seconds[dataset].push_back(visit.ask(visit.view()));
-    }
-  }
-  print("first_small", seconds[small]);
-  print("first_large", seconds[large]);
+  const auto visiting = [&](const std::string& name, const std::string& dataset) {
+    return Contestant{name, [&root, &dataset] {
+                        Visit visit(root, dataset);
+                        return visit.ask(visit.view());
+                      }};
+  };
+  std::vector contestants{visiting("first_small", small), visiting("first_large", large)};
+  race(contestants, 9);
+  print(contestants);
 }
 
 /// The share of the time from the request to the final picture in which the link carried bytes to the client.
-void measure_busy_share(const std::string& name, const std::string& root, const std::string& dataset) {
-  Visit visit(root, dataset);
+double busy_share(Visit& visit) {
   const std::int64_t before = visit.proxy().delivered_bytes();
   const Clock::time_point start = Clock::now();
   visit.ask(visit.view());
   visit.receive(3600);
-  const double seconds = seconds_since(start);
-  print("busy_" + name, {(visit.proxy().delivered_bytes() - before) / slow_link.bytes_per_second / seconds});
-  print("final_" + name, {seconds});
+  return (visit.proxy().delivered_bytes() - before) / slow_link.bytes_per_second / seconds_since(start);
+}
+
+/// Each has its own server and link, and mostly waits for that, so they run side by side.
+void measure_busy_shares(const std::string& root, const std::string& small, const std::string& large) {
+  Visit to_small(root, small);
+  Visit to_large(root, large);
+  auto small_share = std::async(std::launch::async, busy_share, std::ref(to_small));
+  print("busy_large", {busy_share(to_large)});
+  print("busy_small", {small_share.get()});
 }
 
 /// Each move comes with nearly all of the old view pending. Every other one keeps the bricks that it has.
@@ -159,13 +165,15 @@ double read_ratio(const std::string& root, const std::string& dataset, int ranks
 
 }  // namespace
 
+void run_first_bricks(const std::string& root, std::int64_t side) {
+  measure_first_bricks(root, cube_in(root, side / 4), cube_in(root, side));
+}
+
 void run_slow_link(const std::string& root, std::int64_t side) {
   const std::string small = cube_in(root, side / 4);
   const std::string large = cube_in(root, side);
-  measure_first_bricks(root, small, large);
   measure_moves(root, large);
-  measure_busy_share("small", root, small);
-  measure_busy_share("large", root, large);
+  measure_busy_shares(root, small, large);
 }
 
 void run_zoom(const std::string& root, std::int64_t side) {

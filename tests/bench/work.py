@@ -35,6 +35,10 @@ class Work:
     def size(self):
         return self.edge * self.repeats
 
+    @property
+    def bytes(self):
+        return self.size**3 * sum(self.components.values()) * np.dtype(self.dtype).itemsize
+
     def arguments(self, directory, ranks):
         """What a team is started with."""
         words = [self.size, ",".join(map(str, ranks)), self.edge]

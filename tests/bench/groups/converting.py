@@ -1,24 +1,17 @@
 """What `idx convert` takes, in time and memory, for inputs that are far larger than it may hold."""
 
 import shutil
-import subprocess
-import sys
 import time
 import zlib
 
 import h5py
 import netCDF4
 import numpy as np
+from bench import cost_of
 from results import amount, ratio
 
 EDGE = 1024
 CHUNK = (32, 128, 128)
-# A process that has been large hands its peak on to its children, so a small one stands in between.
-PEAK_OF = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
-"""
 
 
 def one_chunk():
@@ -27,11 +20,15 @@ def one_chunk():
     return (np.sin(x / 9) + np.cos(y / 7) * np.sin(z / 5)).round(2).astype("f4")
 
 
-def write_npy(path, depth, fortran):
-    slab = np.tile(one_chunk(), (1, EDGE // CHUNK[1], EDGE // CHUNK[2]))
+def write_npy_header(file, depth, fortran):
     shape = (EDGE, EDGE, depth) if fortran else (depth, EDGE, EDGE)
+    np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": fortran, "shape": shape})
+
+
+def write_npy(path, depth):
+    slab = np.tile(one_chunk(), (1, EDGE // CHUNK[1], EDGE // CHUNK[2]))
     with open(path, "wb") as file:
-        np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": fortran, "shape": shape})
+        write_npy_header(file, depth, fortran=False)
         for _ in range(depth // CHUNK[0]):
             slab.tofile(file)
 
@@ -56,34 +53,31 @@ def decode(path):
             file["u"][chunk]
 
 
-def copy(path):
-    shutil.copyfile(path, path.with_name("copy"))
-
-
-def timed(work, *arguments, **options):
+def timed(work, *arguments):
     start = time.monotonic()
-    result = work(*arguments, **options)
-    return time.monotonic() - start, result
-
-
-INPUTS = {
-    ".npy": (lambda path, depth: write_npy(path, depth, False), "a copy", copy),
-    "Fortran .npy": (lambda path, depth: write_npy(path, depth, True), "a copy", copy),
-    "gzip NetCDF": (write_netcdf4, "h5py decoding it", decode),
-}
+    work(*arguments)
+    return time.monotonic() - start
 
 
 def convert(bench):
     depth, size = (128, "512 MiB") if bench.quick else (EDGE, "4 GiB")
-    folder = bench.directory / "convert"
-    for name, (write, against, baseline) in INPUTS.items():
-        folder.mkdir()
-        path = folder / "input"
-        write(path, depth)
-        least, _ = timed(baseline, path)
-        path.with_name("copy").unlink(missing_ok=True)
-        command = [sys.executable, "-c", PEAK_OF, "idx", "convert", path, folder / "run.idx", "--set", "sync=off"]
-        seconds, result = timed(subprocess.run, command, check=True, capture_output=True)
-        shutil.rmtree(folder)
+    path, copy, output = (bench.scratch / name for name in ("input", "copy", "output"))
+
+    def rows(name, against, least):
+        output.mkdir()
+        seconds, peak = cost_of("idx", "convert", path, output / "run.idx", "--set", "sync=off")
+        shutil.rmtree(output)
         yield ratio(f"Convert {size} of {name}", [seconds], against, [least])
-        yield amount("Memory to convert it", int(result.stdout) / 2**20, "MiB", 512)
+        yield amount("Memory to convert it", peak / 2**20, "MiB", 512)
+
+    write_npy(path, depth)
+    copying = timed(shutil.copyfile, path, copy)
+    copy.unlink()
+    yield from rows(".npy", "a copy", copying)
+    # The same values make the array in Fortran's order, and its header is as long.
+    with open(path, "r+b") as file:
+        write_npy_header(file, depth, fortran=True)
+    yield from rows("Fortran .npy", "a copy", copying)
+    path.unlink()
+    write_netcdf4(path, depth)
+    yield from rows("gzip NetCDF", "h5py decoding it", timed(decode, path))

@@ -11,9 +11,7 @@ CASES = {
 
 
 def asynchronous(bench):
-    found = bench.measure(
-        "output_bench", bench.directory, "async", 160 if bench.quick else 320, bench.turns(5), ranks=2
-    )
+    found = bench.measure("output_bench", bench.scratch, "async", 160 if bench.quick else 320, bench.turns(5), ranks=2)
     allowed = [1.5 * seconds + 0.01 for seconds in found["memcpy"]]
     for name, case in CASES.items():
         yield ratio(f"Blocked by async=on, {case}", found[name], "1.5 x memcpy + 10 ms", allowed, 1)
@@ -23,8 +21,6 @@ def asynchronous(bench):
 
 def targets(bench):
     for axis in "z" if bench.quick else "zx":
-        found = bench.measure(
-            "output_bench", bench.directory, "targets", 256, bench.turns(3), "xyz".index(axis), ranks=4
-        )
+        found = bench.measure("output_bench", bench.scratch, "targets", 256, bench.turns(3), "xyz".index(axis), ranks=4)
         for name, case in (("first", "first step"), ("second", "next step")):
             yield ratio(f"One slow target, {axis} slabs, {case}", found[name], "fixed placement", found["fixed"], 0.5)

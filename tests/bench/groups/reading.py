@@ -1,8 +1,8 @@
 """Reads of W1. Every contestant opens its dataset anew for each, so its own caches are empty."""
 
+import functools
 import os
 import random
-import shutil
 
 from bench import CORES, ONE, TWO
 from contest import Contestant, evict, race
@@ -26,6 +26,7 @@ LAYOUTS = {
     "TensorStore, 128^3 chunks": ("tensorstore", "chunk=128", f"threads={CORES}"),
     "TensorStore, 32^3 in shards": ("tensorstore", "chunk=32", "shard=256", f"threads={CORES}"),
 }
+OUTCLASSED = 1.5
 # OpenVisus cannot read into a given array. With these, the memory that it allocates is as warm as the others'.
 KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 40)}
 STATES = ("warm", "cold") if hasattr(os, "posix_fadvise") else ("warm",)
@@ -48,7 +49,7 @@ def selection(kind, edge, turn):
 
 def store(bench, contestants):
     """Has each write its dataset, and returns their directories. The disk is then at rest."""
-    directories = {name: bench.directory / "read" / str(number) for number, name in enumerate(contestants)}
+    directories = {name: bench.scratch / "read" / str(number) for number, name in enumerate(contestants)}
     for name, contestant in contestants.items():
         contestant.write(directories[name], "sync=off")
     os.sync()
@@ -66,6 +67,16 @@ def rows(measure, times, bounds, state):
             yield ratio(measure, times["libidx"], *fastest(times, peer), *(bound if state == "warm" else ()))
 
 
+def is_outclassed(least_turns, name, times):
+    """Whether another layout of the same peer was far faster in every turn. Only the peer's best is reported."""
+    if name not in LAYOUTS or len(times[name]) < least_turns:
+        return False
+    rivals = (times[other] for other in times.keys() & LAYOUTS if LAYOUTS[other][0] == LAYOUTS[name][0])
+    return any(
+        all(own > OUTCLASSED * other for own, other in zip(times[name], rival, strict=False)) for rival in rivals
+    )
+
+
 def time_selection(bench, readers, directories, kind, state):
     def read(name, turn):
         samples = selection(kind, w1(bench.quick).size, turn)
@@ -79,8 +90,11 @@ def time_selection(bench, readers, directories, kind, state):
             read(name, -1 - turn)
         return read(name, turn)
 
-    turns = (5 if kind == "whole" else 16) if state == "warm" else (2 if kind == "whole" else 4)
-    return race(readers, bench.turns(turns), run)
+    if state == "cold":
+        # The warm reads have touched all memory that the contestants need.
+        return race(readers, bench.turns(2 if kind == "whole" else 4), run, warm_up=False)
+    turns, least_turns = (5, 2) if kind == "whole" else (16, 4)
+    return race(readers, bench.turns(turns), run, has_enough=functools.partial(is_outclassed, least_turns))
 
 
 def selections(bench):
@@ -93,12 +107,10 @@ def selections(bench):
         readers["libidx"] = readers[ALONE] = Contestant(own, "libidx")
         for state in STATES:
             for kind, bounds in BOUNDS.items():
-                chosen = {name: reader for name, reader in readers.items() if name != RAW or kind == "whole"}
+                absent = {RAW if kind != "whole" else None, ALONE if state == "cold" else None}
+                chosen = {name: reader for name, reader in readers.items() if name not in absent}
                 times = time_selection(bench, chosen, directories, kind, state)
-                yield from rows(
-                    f"Read {kind}, {state}", times, bounds | ({ALONE: ()} if state == "warm" else {}), state
-                )
-    shutil.rmtree(bench.directory / "read")
+                yield from rows(f"Read {kind}, {state}", times, bounds | {ALONE: ()}, state)
 
 
 def time_restart(bench, readers, directories, state):
@@ -107,7 +119,7 @@ def time_restart(bench, readers, directories, state):
             evict(directories[name])
         return readers[name].restart(directories[name])
 
-    return race(readers, bench.turns(9 if state == "warm" else 2), run)
+    return race(readers, bench.turns(9 if state == "warm" else 2), run, warm_up=state == "warm")
 
 
 def restart(bench):
@@ -125,4 +137,3 @@ def restart(bench):
         for state in STATES:
             times = time_restart(bench, readers, directories, state)
             yield from rows(f"Restart on 2 ranks, {state}", times, bounds, state)
-    shutil.rmtree(bench.directory / "read")

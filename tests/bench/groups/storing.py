@@ -1,13 +1,8 @@
 """Steps that store less, and datasets of huge grids and many steps."""
 
-import os
-import shutil
 import statistics
-import subprocess
-import sys
-import time
 
-from bench import TWO
+from bench import TWO, cost_of
 from contest import Contestant, race
 from results import amount, ratio
 from work import w1
@@ -18,7 +13,7 @@ RATE_ERROR = 0.5
 
 def zfp(bench):
     """The bare library codes the same two halves of W1 in memory."""
-    directory = bench.directory / "write"
+    directory = bench.scratch / "write"
     with bench.own_team(w1(bench.quick), TWO) as team:
         for codec, tolerance in (("zfp:rate=8", RATE_ERROR), ("zfp:tolerance=1e-2", 1e-2)):
 
@@ -32,33 +27,23 @@ def zfp(bench):
             for index, verb in enumerate(("Write", "Read")):
                 own, bare = ([pair[index] for pair in times[name]] for name in ("libidx", "zfp"))
                 yield ratio(f"{verb} W1, {codec}", own, "the zfp library", bare, 1 / 0.8, 1 / 0.95)
-    shutil.rmtree(directory)
 
 
 def less(bench):
-    found = bench.measure("sparse_bench", bench.directory, 256 if bench.quick else 512, "sync=off", ranks=2)
+    found = bench.measure("sparse_bench", bench.scratch, 256 if bench.quick else 512, "sync=off", ranks=2)
     for name in ("region", "one_sided_region", "rule", "quota", "drop_1", "drop_3", "drop_6"):
         share = found[f"{name}_bytes"][0] / found["dense_bytes"][0]
         measure = f"Write {name}, {share:.1%} of the bytes"
         yield ratio(measure, found[name], "the whole step", found["dense"], 0.45 if name == "region" else None)
-    found = bench.measure("sparse_bench", bench.directory, "huge", ranks=2)
+    found = bench.measure("sparse_bench", bench.scratch, "huge", ranks=2)
     for name in ("write", "verify", "find"):
         yield amount(f"16384^3 AMR step: {name}", 1000 * statistics.median(found[name]), "ms")
     for name, key in (("stored", "write_bytes"), ("writer's memory", "memory")):
         yield amount(f"16384^3 AMR step: {name}", found[key][0] / 2**20, "MiB")
 
 
-def cost_of(*command):
-    """The seconds and the peak bytes of one process."""
-    start = time.monotonic()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return time.monotonic() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-
-
 def scale(bench):
-    found = bench.measure("open_bench", bench.directory)
+    found = bench.measure("open_bench", bench.scratch)
     yield ratio("Open 65536^3", found["huge"], "64^3", found["small"], 1.5)
     yield amount("Open 10,000 steps", 1000 * statistics.median(found["long"]), "ms", 100)
     ranks, count = ("32,24,16", "12,288") if bench.quick else ("128,96,64", "786,432")

@@ -98,7 +98,8 @@ def write(peer, directory, share, *words):
 
 
 def largest_error(found, expected):
-    if np.array_equal(found, expected):
+    # Plane by plane, since a whole array of truth values would take longer to allocate than to fill.
+    if found.shape == expected.shape and all(map(np.array_equal, found, expected)):
         return 0.0
     return float(np.nan_to_num(np.abs(found - expected).max(), nan=np.inf)) if found.shape == expected.shape else np.inf
 
