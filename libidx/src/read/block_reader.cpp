@@ -19,7 +19,8 @@ constexpr std::int64_t most_batch_slots = 1024;
 constexpr std::size_t shares_per_thread = 4;
 /// For less, starting and joining a thread takes as long as it saves, and far longer if no core is free.
 constexpr std::size_t least_thread_bytes = std::size_t{1} << 20;
-constexpr std::size_t strip_bytes = std::size_t{2} << 20;
+/// Wider strips are no faster, and leave fewer zones for the threads to share.
+constexpr std::size_t strip_bytes = std::size_t{1536} << 10;
 /// A destination that has fewer bytes, or lies within fewer, is likely to stay in the cache.
 constexpr std::size_t least_bytes_for_strips = std::size_t{4} << 20;
 constexpr std::int64_t least_span_past_cache = std::int64_t{16} << 20;
