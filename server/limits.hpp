@@ -10,6 +10,9 @@ inline constexpr int request_bytes = 4 << 20;
 /// A plan or a brick that is larger travels in fragments, since gRPC's clients take 4 MiB by default.
 inline constexpr std::size_t view_response_bytes = 3 << 20;
 
+/// Of one task. Protobuf's sizes and MPI's counts end at 2 GiB.
+inline constexpr std::size_t result_bytes = 1 << 30;
+
 /// One task of a read. Smaller ones would fetch the coarse blocks that they share too often.
 inline constexpr std::int64_t piece_bytes = 8 << 20;
 /// One message of a read.

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "command/program.hpp"
+#include "host/machine.hpp"
 #include "idx/error.hpp"
 #include "idx/mpi.hpp"
 #include "server.hpp"
@@ -80,6 +81,13 @@ void check_launch(const idx::Communicator& world) {
                    "srun started several tasks, but MPI did not join them; try srun --mpi=pmix, or mpiexec");
 }
 
+/// MPI may grant less than it was asked for. Under MPI_THREAD_SINGLE, a process may start no thread at all.
+void check_threads(const idx::Communicator& world) {
+  if (world.thread_level() != idx::ThreadLevel::single) return;
+  throw idx::Error(idx::ErrorCode::unsupported,
+                   "this MPI library allows no threads; use one with MPI_THREAD_FUNNELED, or start without a launcher");
+}
+
 int run(int argc, char** argv, idx::Communicator& world) {
   const idx::command::Program program{
       .name = "idx-server",
@@ -96,6 +104,7 @@ int run(int argc, char** argv, idx::Communicator& world) {
   };
   return idx::command::run_program(program, argc, argv, define, [&] {
     check_launch(world);
+    check_threads(world);
     idx::server::serve(settings, world, [] { return stop_requested.load(); });
   });
 }
@@ -103,6 +112,7 @@ int run(int argc, char** argv, idx::Communicator& world) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  idx::server::share_one_heap();
   stop_on_signals();
   if (!idx::command::launched_by_mpi()) return run(argc, argv, *idx::single_process());
   int provided = 0;

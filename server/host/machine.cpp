@@ -4,6 +4,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -74,6 +78,17 @@ void allow_many_open_files() {
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= wanted) return;
   limit.rlim_cur = std::min(wanted, limit.rlim_max);
   setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void share_one_heap() {
+#ifdef __GLIBC__
+  // A block that leaves the cache is free only for the heap that it came from. With a heap for each thread, each in
+  // turn would grow to the size of the whole cache.
+  mallopt(M_ARENA_MAX, 1);
+  // Memory that is new to the process costs more than reading into it, and each piece of a read needs 8 MiB.
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+#endif
 }
 
 Usage process_usage() {

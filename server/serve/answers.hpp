@@ -13,7 +13,12 @@ void answer(Call& call, const v1::WatchRequest& message, const Respond<v1::StepC
 void answer(Call& call, const v1::StatsRequest& message, const Respond<v1::Stats>& respond);
 
 // queries.cpp
-void answer(Call& call, const v1::ReadRequest& message, const Respond<v1::ReadResponse>& respond);
+/// A serialized ReadResponse in two parts, so that raw samples go out from where they lie.
+struct ReadBytes {
+  std::string head;
+  SharedBytes samples{};
+};
+void answer(Call& call, const v1::ReadRequest& message, const Respond<ReadBytes>& respond);
 void answer(Call& call, const v1::HistogramRequest& message, const Respond<v1::Histogram>& respond);
 void answer(Call& call, const v1::FindRequest& message, const Respond<v1::FindResponse>& respond);
 void answer(Call& call, const v1::ProbeRequest& message, const Respond<v1::ProbeResponse>& respond);

@@ -4,6 +4,7 @@
 
 #include "log.hpp"
 #include "wire/messages.hpp"
+#include "work/results.hpp"
 
 namespace idx::server {
 namespace {
@@ -57,16 +58,17 @@ void Call::note_sent(std::uint64_t bytes) {
 }
 
 std::optional<work::Result> Call::next_result() {
+  samples_ = {};
   const ResultBytes bytes = flow_.next(abandoned_);
   if (!bytes) return std::nullopt;
   if (!is_passive_) shared_.clients.note_activity();
-  work::Result result;
-  if (!result.ParseFromString(*bytes)) throw Error(ErrorCode::internal, "a worker's result cannot be read");
+  UnpackedResult result = unpack_result(*bytes);
+  if (!result.samples.empty()) samples_ = {bytes, result.samples};
   if (record_) {
     ++record_->tasks;
-    record_->ranks.insert(result.rank());
+    record_->ranks.insert(result.message.rank());
   }
-  return result;
+  return std::move(result.message);
 }
 
 std::optional<work::Result> Call::next() {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 
 #include "idx/error.hpp"
 #include "serve/shared.hpp"
@@ -13,6 +14,12 @@
 #include "work/tasks.pb.h"
 
 namespace idx::server {
+
+/// Bytes that last as long as any copy of this.
+struct SharedBytes {
+  ResultBytes owner;
+  std::string_view bytes;
+};
 
 /// One call's way to the workers and to the log, apart from gRPC.
 class Call {
@@ -35,6 +42,9 @@ class Call {
   /// Likewise, but throws a worker's error.
   std::optional<work::Result> next();
 
+  /// What came beside the last result.
+  const SharedBytes& samples() const { return samples_; }
+
   /// Does one task on the datasets as they are now.
   work::Result ask(const work::Request& request, Lane lane = Lane::prompt);
 
@@ -52,6 +62,7 @@ class Call {
   std::function<bool()> abandoned_;
   bool is_passive_;
   Flow flow_;
+  SharedBytes samples_;
   std::optional<Record> record_;
 };
 

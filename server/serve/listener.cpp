@@ -15,14 +15,48 @@
 namespace idx::server {
 namespace {
 
+using grpc::ByteBuffer;
 using grpc::ServerContext;
 using grpc::ServerWriter;
 using grpc::Status;
+using ByteStream = grpc::ServerReaderWriter<ByteBuffer, ByteBuffer>;
 
 std::optional<Identity> identity_for(const Endpoint& endpoint) {
   if (!endpoint.uses_tls()) return std::nullopt;
   if (endpoint.certificate_file.empty()) return self_signed_identity();
   return site_identity(endpoint.certificate_file, endpoint.key_file);
+}
+
+bool parse(ByteBuffer& bytes, google::protobuf::Message& request) {
+  return grpc::SerializationTraits<google::protobuf::Message>::Deserialize(&bytes, &request).ok();
+}
+
+[[noreturn]] void refuse_request() {
+  throw Error(ErrorCode::invalid_argument, "the request cannot be read; send a message of idx.proto, with UTF-8 in it");
+}
+
+ByteBuffer bytes_of(const v1::ViewResponse& response) {
+  ByteBuffer bytes;
+  bool is_owned = false;
+  if (!grpc::SerializationTraits<v1::ViewResponse>::Serialize(response, &bytes, &is_owned).ok()) {
+    throw Error(ErrorCode::internal, "a view's response cannot be written");
+  }
+  return bytes;
+}
+
+/// gRPC may still hold the samples after the write, so their slice shares in owning them.
+ByteBuffer bytes_of(const ReadBytes& response) {
+  std::vector slices{grpc::Slice(response.head)};
+  if (const auto& [owner, samples] = response.samples; !samples.empty()) {
+    const auto release = [](void* share) { delete static_cast<ResultBytes*>(share); };
+    slices.emplace_back(const_cast<char*>(samples.data()), samples.size(), release, new ResultBytes(owner));
+  }
+  return {slices.data(), slices.size()};
+}
+
+void write(Call& call, ByteStream& stream, const ByteBuffer& response) {
+  if (!stream.Write(response)) throw Error(ErrorCode::cancelled, "the client has gone");
+  call.note_sent(response.Length());
 }
 
 enum class Role : std::uint8_t {
@@ -33,7 +67,10 @@ enum class Role : std::uint8_t {
 
 class Service final : public v1::Query::Service {
  public:
-  explicit Service(Shared& shared) : shared_(shared) {}
+  explicit Service(Shared& shared) : shared_(shared) {
+    serve_as_bytes("Read", &Service::read);
+    serve_as_bytes("StreamViews", &Service::stream_views);
+  }
 
   Status ListDatasets(ServerContext* context, const v1::ListDatasetsRequest* request,
                       ServerWriter<v1::ListDatasetsResponse>* stream) override {
@@ -48,10 +85,6 @@ class Service final : public v1::Query::Service {
   Status DescribeStep(ServerContext* context, const v1::DescribeStepRequest* request,
                       ServerWriter<v1::StepSummary>* stream) override {
     return serve_stream<v1::StepSummary>(*context, *request, *stream);
-  }
-
-  Status Read(ServerContext* context, const v1::ReadRequest* request, ServerWriter<v1::ReadResponse>* stream) override {
-    return serve_stream<v1::ReadResponse>(*context, *request, *stream);
   }
 
   Status Probe(ServerContext* context, const v1::ProbeRequest* request,
@@ -72,12 +105,6 @@ class Service final : public v1::Query::Service {
     return serve_stream<v1::StepChanges>(*context, *request, *stream, Role::watch);
   }
 
-  Status StreamViews(ServerContext* context,
-                     grpc::ServerReaderWriter<v1::ViewResponse, v1::ViewRequest>* stream) override {
-    const ReceiveView receive = [stream](v1::ViewRequest& request) { return stream->Read(&request); };
-    return serve_stream<v1::ViewResponse>(*context, receive, *stream);
-  }
-
   Status GetStats(ServerContext* context, const v1::StatsRequest* request, v1::Stats* response) override {
     return serve_one(*context, *request, *response, Role::monitor);
   }
@@ -87,8 +114,43 @@ class Service final : public v1::Query::Service {
   }
 
  private:
+  /// Replaces the generated handler with one that sees the messages' bytes. On the wire, nothing changes.
+  void serve_as_bytes(const std::string& method, Status (Service::*handler)(ServerContext*, ByteStream*)) {
+    const int index =
+        v1::ReadRequest::descriptor()->file()->FindServiceByName("Query")->FindMethodByName(method)->index();
+    MarkMethodStreamed(index, new grpc::internal::BidiStreamingHandler<Service, ByteBuffer, ByteBuffer>(handler, this));
+  }
+
+  Status read(ServerContext* context, ByteStream* stream) {
+    return serve(*context, Role::query, [&](Call& call) {
+      ByteBuffer bytes;
+      v1::ReadRequest request;
+      if (!stream->Read(&bytes) || !parse(bytes, request)) refuse_request();
+      answer(call, request,
+             Respond<ReadBytes>([&](const ReadBytes& response) { write(call, *stream, bytes_of(response)); }));
+    });
+  }
+
+  /// A typed stream would report a request that does not parse as the client's last, and the call would succeed.
+  Status stream_views(ServerContext* context, ByteStream* stream) {
+    return serve(*context, Role::query, [&](Call& call) {
+      bool is_readable = true;
+      const ReceiveView receive = [&](v1::ViewRequest& request) {
+        ByteBuffer bytes;
+        if (!stream->Read(&bytes)) return false;
+        is_readable = parse(bytes, request);
+        return is_readable;
+      };
+      answer(call, receive, Respond<v1::ViewResponse>([&](const v1::ViewResponse& response) {
+               write(call, *stream, bytes_of(response));
+             }));
+      if (!is_readable) refuse_request();
+    });
+  }
+
   template <class Response>
-  Status serve_stream(ServerContext& context, const auto& request, auto& stream, Role role = Role::query) {
+  Status serve_stream(ServerContext& context, const auto& request, ServerWriter<Response>& stream,
+                      Role role = Role::query) {
     return serve(context, role, [&](Call& call) {
       answer(call, request, Respond<Response>([&](const Response& response) {
                if (!stream.Write(response)) throw Error(ErrorCode::cancelled, "the client has gone");

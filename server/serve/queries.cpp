@@ -7,6 +7,7 @@
 #include "idx/reports.hpp"
 #include "limits.hpp"
 #include "serve/answers.hpp"
+#include "wire/chunk_framing.hpp"
 #include "wire/messages.hpp"
 
 namespace idx::server {
@@ -104,7 +105,7 @@ Job steps_to_probe(const v1::ProbeRequest& message, const work::Outline& outline
 
 }  // namespace
 
-void answer(Call& call, const v1::ReadRequest& message, const Respond<v1::ReadResponse>& respond) {
+void answer(Call& call, const v1::ReadRequest& message, const Respond<ReadBytes>& respond) {
   call.begin("read", message.dataset(), field_and_step(message.field(), message.step()));
   std::set<Box> held;
   if (message.generation() != 0) {
@@ -113,20 +114,30 @@ void answer(Call& call, const v1::ReadRequest& message, const Respond<v1::ReadRe
   work::Request request = request_for(message.dataset());
   *request.mutable_begin_read() = message;
   request.mutable_begin_read()->clear_held();
-  call.start(pieces_to_read(message, call.ask(request).outline()), WhenFull::refuse);
+  const work::Result begun = call.ask(request);
+  const std::size_t sample_bytes = wire::from_wire(begun.outline().field()).sample_bytes();
+  call.start(pieces_to_read(message, begun.outline()), WhenFull::refuse);
 
   ReadReport report;
   v1::ReadResponse response;
   while (std::optional<work::Result> result = call.next()) {
     add_report(report, wire::from_wire(result->piece().report()));
+    std::string_view samples = call.samples().bytes;
     for (v1::Chunk& chunk : *result->mutable_piece()->mutable_chunks()) {
-      if (held.contains(wire::from_wire(chunk.place()))) continue;
-      *response.mutable_chunk() = std::move(chunk);
-      respond(response);
+      const Box place = wire::from_wire(chunk.place());
+      const std::string_view raw = samples.substr(0, place.volume() * sample_bytes);
+      samples.remove_prefix(raw.size());
+      if (held.contains(place)) continue;
+      if (chunk.has_data()) {
+        *response.mutable_chunk() = std::move(chunk);
+        respond({response.SerializeAsString()});
+      } else {
+        respond({wire::head_of_raw_chunk(chunk, raw.size()), {call.samples().owner, raw}});
+      }
     }
   }
   *response.mutable_report() = wire::to_wire(report);
-  respond(response);
+  respond({response.SerializeAsString()});
 }
 
 void answer(Call& call, const v1::HistogramRequest& message, const Respond<v1::Histogram>& respond) {

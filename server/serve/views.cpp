@@ -8,6 +8,7 @@
 #include "limits.hpp"
 #include "serve/answers.hpp"
 #include "wire/messages.hpp"
+#include "work/results.hpp"
 
 namespace idx::server {
 namespace {
@@ -29,12 +30,11 @@ Job bricks_of(const v1::ViewUpdate& update, const work::Plan& plan) {
   const std::uint64_t dataset = std::hash<std::string>{}(update.dataset());
   std::vector<Wanted> wanted;
   std::vector<std::int64_t> task_of;  // For each planned brick: its task or, if it is held, its nearest ancestor's.
-  for (const work::Plan::Brick& brick : plan.bricks()) {
-    const Lattice samples = wire::from_wire(brick.samples());
-    const std::int64_t after = brick.parent() < 0 ? -1 : task_of[brick.parent()];
-    const bool is_held = held.contains(samples);
+  for (const BrickToBuild& brick : bricks_in(plan)) {
+    const std::int64_t after = brick.parent < 0 ? -1 : task_of[brick.parent];
+    const bool is_held = held.contains(brick.samples);
     task_of.push_back(is_held ? after : std::ssize(wanted));
-    if (!is_held) wanted.push_back({samples, brick.affinity() + dataset, after});
+    if (!is_held) wanted.push_back({brick.samples, brick.affinity + dataset, after});
   }
 
   work::Request common;

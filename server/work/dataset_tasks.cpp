@@ -6,6 +6,8 @@
 #include "limits.hpp"
 #include "wire/messages.hpp"
 #include "wire/samples.hpp"
+#include "work/field_names.hpp"
+#include "work/results.hpp"
 
 namespace idx::server {
 namespace {
@@ -13,8 +15,11 @@ namespace {
 /// A probe of no more values, such as one under a cursor, is not worth sharing out.
 constexpr std::int64_t few_probe_values = 16;
 
+/// A query as libidx takes it.
+auto query_in(Dataset& dataset, const auto& message) { return for_stored_field(dataset, wire::from_wire(message)); }
+
 v1::StepSummary describe_step(Dataset& dataset, const v1::DescribeStepRequest& task) {
-  StepSummary summary = dataset.describe_step(task.step(), task.field());
+  StepSummary summary = dataset.describe_step(task.step(), with_stored_names(dataset, task.field()));
   if (task.measure_files() && summary.stored_bytes == 0 && summary.state == StepState::online) {
     summary.stored_bytes = dataset.stored_bytes(task.step());
   }
@@ -46,18 +51,19 @@ work::Plan make_plan(Dataset& dataset, const View& view, const v1::Encoding& enc
   const Description description = dataset.describe();
   work::Plan message;
   *message.mutable_for_client() = wire::to_wire(plan, resolve_field(description, view.field), encoding);
+  std::vector<BrickToBuild> bricks;
+  bricks.reserve(plan.bricks.size());
   for (const PlannedBrick& brick : plan.bricks) {
-    work::Plan::Brick& entry = *message.add_bricks();
-    *entry.mutable_samples() = wire::to_wire(brick.samples);
-    entry.set_parent(brick.parent);
-    entry.set_affinity(affinity_of(description, view.step, brick));
+    bricks.push_back({brick.samples, brick.parent, affinity_of(description, view.step, brick)});
   }
+  set_bricks(message, bricks);
   return message;
 }
 
 v1::Brick build_brick(Dataset& dataset, const work::BuildBrick& task, const v1::Encoding& encoding) {
   const Field field = wire::from_wire(task.field());
-  const Brick brick = dataset.read_brick(field.name, task.step(), task.generation(), wire::from_wire(task.samples()));
+  const Brick brick = dataset.read_brick(with_stored_names(dataset, field.name), task.step(), task.generation(),
+                                         wire::from_wire(task.samples()));
   return wire::to_wire(brick, field, encoding, task.tolerance());
 }
 
@@ -79,7 +85,7 @@ Generation generation_for(Dataset& dataset, const Description& description, Read
 
 work::Outline begin_read(Dataset& dataset, const v1::ReadRequest& task) {
   const Description description = dataset.describe();
-  const ReadRequest request = wire::from_wire(task);
+  const ReadRequest request = query_in(dataset, task);
   if (request.generation != 0 && std::ranges::count(description.steps, request.step, &StepEntry::number) == 0) {
     throw Error(ErrorCode::stale, "step " + std::to_string(request.step) + " was removed meanwhile; choose another");
   }
@@ -93,31 +99,30 @@ work::Outline begin_read(Dataset& dataset, const v1::ReadRequest& task) {
   return outline;
 }
 
-work::Piece read_piece(Dataset& dataset, const work::ReadPiece& task, const v1::Encoding& encoding) {
+void read_piece(Dataset& dataset, const work::ReadPiece& task, const v1::Encoding& encoding, work::Result& result) {
   const Field field = wire::from_wire(task.field());
   const Box place = wire::from_wire(task.place());
-  const ReadRequest request = wire::from_wire(task.request());
-  // Memory that is new to the process costs more than the read itself, so each thread keeps its buffer.
-  thread_local std::vector<std::byte> buffer;
-  const std::size_t bytes = place.volume() * field.sample_bytes();
-  if (buffer.size() < bytes) buffer.resize(bytes);
-  const std::span<std::byte> values = std::span(buffer).first(bytes);
+  const ReadRequest request = query_in(dataset, task.request());
+  std::span<std::byte> values = make_samples(result, place.volume() * field.sample_bytes());
   const ReadReport report = dataset.read(request, values);
 
-  work::Piece piece;
+  work::Piece& piece = *result.mutable_piece();
   *piece.mutable_report() = wire::to_wire(report);
-  // Cutting z first, and x last, leaves the longest rows. The V stays in front.
+  // Cutting z first, and x last, leaves the chunks one after another in `values`. The V stays in front.
   std::string digits = task.bits();
   std::ranges::sort(digits, std::greater());
   const Tiling chunks(Template(digits), request.samples, limits::chunk_bytes / field.sample_bytes());
   for (std::int64_t i = 0; i < chunks.size(); ++i) {
     const Box in_piece = chunks.place(i);
     v1::Chunk& chunk = *piece.add_chunks();
-    chunk = wire::cut_chunk(values, place.size(), field, in_piece, encoding, report.states);
+    chunk = wire::begin_chunk(place.size(), field, in_piece, encoding, report.states);
+    const std::size_t bytes = in_piece.volume() * field.sample_bytes();
+    if (encoding.has_shuffled_zstd()) *chunk.mutable_data() = wire::encode(values.first(bytes), field.type, encoding);
+    values = values.subspan(bytes);
     *chunk.mutable_place() = wire::to_wire(part_of(lattice_in(place), in_piece).bounds());
     chunk.set_generation(report.generation);
   }
-  return piece;
+  if (encoding.has_shuffled_zstd()) std::string().swap(*result.mutable_samples());
 }
 
 work::Outline begin_find(Dataset& dataset, const FindRequest& request) {
@@ -141,7 +146,7 @@ std::vector<Index3> points_of(const Description& description, const v1::Line& li
 /// Gives an outline or, for a small probe, the whole answer.
 void begin_probe(Dataset& dataset, const v1::ProbeRequest& task, work::Result& result) {
   const Description description = dataset.describe();
-  ProbeRequest request = wire::from_wire(task);
+  ProbeRequest request = query_in(dataset, task);
   work::Outline outline = outline_of(description, request.field);
   if (task.has_line()) {
     if (!request.points.empty()) wire::refuse("the probe has both points and a line; give one");
@@ -150,6 +155,10 @@ void begin_probe(Dataset& dataset, const v1::ProbeRequest& task, work::Result& r
   }
   std::vector<StepEntry> steps = request.steps.empty() ? description.steps : std::vector<StepEntry>{};
   for (const std::int64_t number : request.steps) steps.push_back(description.step(number));
+
+  if (request.points.size() * wire::from_wire(outline.field()).sample_bytes() > limits::result_bytes) {
+    wire::refuse("one step of the probe would have more than 1 GiB; ask for fewer points, or for one component");
+  }
 
   // Source::probe refuses one that is too large, before it reads anything.
   const std::int64_t values = std::ssize(steps) * std::ssize(request.points);
@@ -170,31 +179,31 @@ work::Outline begin_counting(Dataset& dataset, const HistogramRequest& request) 
 }
 
 v1::Histogram count_piece(Dataset& dataset, const work::CountPiece& task) {
-  return wire::to_wire(count_histogram(dataset, wire::from_wire(task.request()), wire::from_wire(task.begun()),
+  return wire::to_wire(count_histogram(dataset, query_in(dataset, task.request()), wire::from_wire(task.begun()),
                                        wire::from_wire(task.samples())));
 }
 
 }  // namespace
 
 void do_task(Dataset& dataset, const work::Request& request, work::Result& result) {
-  using wire::from_wire;
   using wire::to_wire;
   using work::Request;
+  const auto query = [&](const auto& message) { return query_in(dataset, message); };
   const v1::Encoding& encoding = request.encoding();
   switch (request.kind_case()) {
     case Request::kDescribe: *result.mutable_description() = to_wire(dataset.describe()); break;
     case Request::kDescribeStep: *result.mutable_summary() = describe_step(dataset, request.describe_step()); break;
     case Request::kLook: *result.mutable_steps() = look(dataset, request.look()); break;
-    case Request::kPlan: *result.mutable_plan() = make_plan(dataset, from_wire(request.plan()), encoding); break;
+    case Request::kPlan: *result.mutable_plan() = make_plan(dataset, query(request.plan()), encoding); break;
     case Request::kBrick: *result.mutable_brick() = build_brick(dataset, request.brick(), encoding); break;
     case Request::kBeginRead: *result.mutable_outline() = begin_read(dataset, request.begin_read()); break;
-    case Request::kRead: *result.mutable_piece() = read_piece(dataset, request.read(), encoding); break;
-    case Request::kBeginFind: *result.mutable_outline() = begin_find(dataset, from_wire(request.begin_find())); break;
-    case Request::kFind: *result.mutable_found() = to_wire(dataset.find(from_wire(request.find()))); break;
+    case Request::kRead: read_piece(dataset, request.read(), encoding, result); break;
+    case Request::kBeginFind: *result.mutable_outline() = begin_find(dataset, query(request.begin_find())); break;
+    case Request::kFind: *result.mutable_found() = to_wire(dataset.find(query(request.find()))); break;
     case Request::kBeginProbe: begin_probe(dataset, request.begin_probe(), result); break;
-    case Request::kProbe: *result.mutable_probed() = to_wire(dataset.probe(from_wire(request.probe()))); break;
+    case Request::kProbe: *result.mutable_probed() = to_wire(dataset.probe(query(request.probe()))); break;
     case Request::kBeginHistogram:
-      *result.mutable_outline() = begin_counting(dataset, from_wire(request.begin_histogram()));
+      *result.mutable_outline() = begin_counting(dataset, query(request.begin_histogram()));
       break;
     case Request::kCount: *result.mutable_counted() = count_piece(dataset, request.count()); break;
     case Request::kStats:

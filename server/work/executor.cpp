@@ -9,6 +9,7 @@
 #include "wire/messages.hpp"
 #include "wire/text.hpp"
 #include "work/dataset_tasks.hpp"
+#include "work/results.hpp"
 
 namespace idx::server {
 
@@ -19,21 +20,24 @@ std::string Executor::execute(const std::string& bytes) {
   const auto start = std::chrono::steady_clock::now();
   work::Request request;
   work::Result result;
+  result.set_rank(rank_);
+  std::string packed;
   try {
     if (!request.ParseFromString(bytes)) throw Error(ErrorCode::internal, "a worker cannot read its task");
     answer(request, result);
+    packed = pack_result(result);
   } catch (...) {
+    result.clear_samples();
     *result.mutable_error() = wire::to_wire(current_error());
+    packed = pack_result(result);
   }
-  result.set_rank(rank_);
-  std::string answer = result.SerializeAsString();
   if (!request.has_stats()) {
     ++tasks_;
     bricks_ += result.has_brick() ? 1 : 0;
     busy_ns_ += std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
-    result_bytes_ += answer.size();
+    result_bytes_ += packed.size();
   }
-  return answer;
+  return packed;
 }
 
 void Executor::answer(const work::Request& request, work::Result& result) {

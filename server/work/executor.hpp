@@ -25,7 +25,7 @@ class Executor {
 
   const Root& root() const { return datasets_.root(); }
 
-  /// From a serialized work::Request to a serialized work::Result. A task that fails has the error as its result.
+  /// From a serialized work::Request to a packed work::Result. A task that fails has the error as its result.
   std::string execute(const std::string& bytes);
 
   v1::RankStats stats() const;

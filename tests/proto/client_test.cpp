@@ -4,6 +4,7 @@
 #include <QTest>
 #include <csignal>
 #include <deque>
+#include <fstream>
 #include <future>
 #include <mutex>
 #include <set>
@@ -12,6 +13,7 @@
 #include "bench/server_proxy.hpp"
 #include "client/credit_window.hpp"
 #include "idx/dataset.hpp"
+#include "idx/writer.hpp"
 #include "server/server_process.hpp"
 #include "support/checks.hpp"
 #include "support/datasets.hpp"
@@ -219,6 +221,33 @@ class ClientTest : public QObject {
     link_to(*server_);
     const StepChanges missed{.committed = {Dataset(path("live.idx")).describe().step(2)}, .dropped = {0}};
     QVERIFY(watch->next() == missed);
+  }
+
+  void a_watch_may_know_more_steps_than_a_request_can_name() {
+    constexpr int steps = 800'000;
+    std::ofstream(path("long.idx")) << "(version)\n6\n(box)\n0 3 0 3 0 3\n(fields)\nf float32\n(bits)\nV012012\n"
+                                       "(bitsperblock)\n6\n(blocksperfile)\n1\n(time)\n1 "
+                                    << steps << " t%06d/\n(filename_template)\n./long/%04x.bin\n";
+    const auto source = Client(file()).open("long.idx");
+    std::vector<StepEntry> known = source->describe().steps;
+    const StepChanges expected{.committed = {known.back()}, .dropped = {0}};
+    for (StepEntry& step : known) --step.number;
+    QCOMPARE(std::ssize(known), steps);
+    QVERIFY(source->watch(known)->next() == expected);
+  }
+
+  void an_attribute_may_be_longer_than_a_usual_message() {
+    const std::string deck(5 << 20, 'x');
+    Writer writer(path("deck.idx"), {.size = {1, 1, 1}, .fields = {{"f"}}, .options = {.sync = false}});
+    Step step = writer.begin_step(0, {.attributes = {{"deck", deck}}});
+    const std::vector<float> values(1);
+    step.put("f", {{}, {1, 1, 1}}, values);
+    step.commit();
+    QVERIFY(Client(file()).open("deck.idx")->describe_step(0, "f").attributes.at("deck") == deck);
+  }
+
+  void a_name_that_the_protocol_cannot_spell_is_refused_as_such() {
+    IDX_VERIFY_ERROR(invalid_argument, "not UTF-8", Client(file()).open("caf\xe9.idx"));
   }
 
   void large_probes_and_bricks_travel_in_pieces() {

@@ -8,7 +8,9 @@
 #include "idx/communicator.hpp"
 #include "support/checks.hpp"
 #include "wire/address.hpp"
+#include "wire/chunk_framing.hpp"
 #include "wire/parts.hpp"
+#include "wire/rpc.hpp"
 #include "wire/samples.hpp"
 
 using namespace idx;
@@ -127,6 +129,34 @@ class MessagesTest : public QObject {
     QCOMPARE(from_wire(sent(to_wire(Error(ErrorCode::io, "caf\xe9.idx")))).what(), "caf\uFFFD.idx");
   }
 
+  void a_status_fits_8_kib_of_percent_encoded_metadata() {
+    const std::string message = status_of(Error(ErrorCode::io, std::string(3000, '\xe9'))).error_message();
+    QVERIFY(message.starts_with("\uFFFD") && 3 * message.size() < 7000);
+  }
+
+  void a_framed_chunk_is_an_ordinary_response_and_others_are_left_to_the_parser() {
+    v1::ReadResponse expected;
+    v1::Chunk& chunk = *expected.mutable_chunk();
+    chunk = begin_chunk({50, 1, 1}, {}, {{}, {50, 1, 1}}, {}, std::vector(50, SampleState::coarser));
+    chunk.set_generation(7);
+    const std::string outline = chunk.SerializeAsString();
+    const std::string raw(200, 'x');
+    const std::string framed = head_of_raw_chunk(chunk, raw.size()) + raw;
+    chunk.mutable_data()->set_raw(raw);
+    v1::ReadResponse parsed;
+    QVERIFY(parsed.ParseFromString(framed) && parsed.SerializeAsString() == expected.SerializeAsString());
+
+    const auto head_and_rest = [](const std::string& bytes) -> std::string {
+      google::protobuf::io::CodedInputStream input(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
+      const std::optional<v1::Chunk> head = read_head_of_raw_chunk(input, bytes.size());
+      return head ? head->SerializeAsString() + bytes.substr(input.CurrentPosition()) : "";
+    };
+    QCOMPARE(head_and_rest(framed), outline + raw);
+    QCOMPARE(head_and_rest(expected.SerializeAsString()), "");  // Its states follow its samples.
+    QCOMPARE(head_and_rest(framed + framed), "");
+    for (std::size_t size = 0; size < framed.size(); ++size) QCOMPARE(head_and_rest(framed.substr(0, size)), "");
+  }
+
   void samples_are_exact_and_never_grow() {
     std::mt19937 random(3);
     for (const ScalarType type : {ScalarType::uint8, ScalarType::int16, ScalarType::float32, ScalarType::float64}) {
@@ -239,7 +269,10 @@ class MessagesTest : public QObject {
     IDX_VERIFY_ERROR(invalid_argument, "1 GiB", from_wire(to_wire(huge, {}, {}), {}));
 
     Bytes array(16);
-    const v1::Chunk chunk = cut_chunk(array, {4, 1, 1}, {}, {{2, 0, 0}, {4, 1, 1}}, {});
+    v1::Chunk chunk = begin_chunk({4, 1, 1}, {}, {{2, 0, 0}, {4, 1, 1}}, {});
+    chunk.mutable_data()->set_raw("1234567");
+    IDX_VERIFY_ERROR(invalid_argument, "got 7 bytes", paste_chunk(chunk, array, {4, 1, 1}));
+    IDX_VERIFY_ERROR(invalid_argument, "got 7 bytes", paste_rows(chunk, 7, array, {4, 1, 1}, {}));
     IDX_VERIFY_ERROR(invalid_argument, "outside", paste_chunk(chunk, array, {2, 2, 1}));
     IDX_VERIFY_ERROR(invalid_argument, "size", paste_chunk(chunk, array, {4, 2, 1}));
   }

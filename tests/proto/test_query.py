@@ -165,6 +165,24 @@ def test_bad_connection_file(tmp_path, text, cause):
     assert cause in error_line("idx-query", tmp_path / "c.json", "list")
 
 
+def test_a_message_that_does_not_parse_ends_the_call(tmp_path):
+    def garble(request, context):
+        while context.is_active():
+            yield b"\xff" * 1000
+
+    handlers = {
+        "Ping": grpc.unary_unary_rpc_method_handler(lambda request, context: b""),
+        "ListDatasets": grpc.unary_stream_rpc_method_handler(garble),
+    }
+    babbler = grpc.server(ThreadPoolExecutor(2), [grpc.method_handlers_generic_handler("idx.v1.Query", handlers)])
+    file = file_for(tmp_path, babbler.add_insecure_port("127.0.0.1:0"))
+    babbler.start()
+    try:
+        assert "a message cannot be read" in error_line("idx-query", file, "list")
+    finally:
+        babbler.stop(0).wait()
+
+
 def test_nonsense_from_a_server_is_refused(server, tmp_path):
     folder = SOURCE / "proto/idx/v1"
     outputs = [f"--python_out={tmp_path}", f"--grpc_python_out={tmp_path}"]

@@ -138,6 +138,35 @@ def test_many_steps_come_in_parts(client, root):
     assert [step.number for step in merged(parts).steps] == list(range(800000))
 
 
+def test_a_field_whose_name_is_latin_1_is_served_under_the_name_that_describes_it(client, root):
+    fields = "temp\xe9rature uint8 default_value(3)\n+ a\xe9 float32\n+ a\xe8 float32"
+    header = f"(version)\n6\n(box)\n0 3 0 3 0 3\n(fields)\n{fields}\n(bits)\nV012012\n(bitsperblock)\n6\n"
+    header += "(blocksperfile)\n1\n(filename_template)\n./latin/%04x.bin\n"
+    (root / "latin.idx").write_text(header, encoding="latin-1")
+    (root / "latin").mkdir()
+    name, twin, _ = (field.name for field in merged(client.call("Describe", dataset="latin.idx")).fields)
+    expected = np.full((4, 4, 4), 3, np.uint8)
+    assert_same(pasted(client.start_read("latin.idx", expected.shape, name), expected), expected)
+    checked_bricks(client.start_view("latin.idx", volume(expected.shape, name)), expected)
+    for method, more in (("DescribeStep", {}), ("Probe", {"points": [{}]}), ("Find", {"kind": "FIND_KIND_NAN"})):
+        assert list(client.call(method, dataset="latin.idx", field=name, **more))
+    assert client.call("GetHistogram", dataset="latin.idx", field=name, range={"max": 1}).missing == expected.size
+    failure("UNIMPLEMENTED", "not UTF-8", lambda: client.start_read("latin.idx", expected.shape, twin))
+
+
+@pytest.mark.parametrize("method", ["Read", "StreamViews"])
+def test_a_request_that_does_not_parse_is_an_invalid_argument(client, method):
+    call = client.channel.unary_stream(f"/idx.v1.Query/{method}")
+    failure("INVALID_ARGUMENT", "cannot be read", lambda: call(b"\x0a\x01\xe9", PATIENCE, client.metadata))
+
+
+def test_a_probe_of_more_bytes_than_a_message_holds_is_refused(client, root):
+    convert(root / "widest.idx", [noise((2, 2, 2, 4096), "float64")], "--field", "f")
+    failure(
+        "INVALID_ARGUMENT", "1 GiB", lambda: client.call("Probe", dataset="widest.idx", field="f", points=[{}] * 70_000)
+    )
+
+
 def test_volumes_and_slices(client):
     whole = checked_bricks(client.start_view("noise.idx", volume(NOISE.shape)), NOISE)
     for shape in ({"axis_slice": {"axis": 2, "index": 3}}, {"plane": {"point": xyz(9, 9, 9), "normal": xyz(1, 1, 1)}}):

@@ -7,6 +7,7 @@
 #include "client/call.hpp"
 #include "client/connection.hpp"
 #include "client/remote_streams.hpp"
+#include "wire/chunk_framing.hpp"
 #include "wire/messages.hpp"
 #include "wire/samples.hpp"
 #include "wire/text.hpp"
@@ -16,7 +17,6 @@ namespace {
 
 using client::Call;
 using client::Connection;
-using Stub = v1::Query::Stub;
 
 /// Runs `work` with a call, and again with a call on the next link if this one fails. The call itself may be what
 /// breaks the links, so it gets only a few in a row on which `progress` does not rise.
@@ -37,22 +37,13 @@ auto with_call(Connection& connection, const Work& work, const std::int64_t& pro
   }
 }
 
-template <class Request, class Response>
-Response fetch(Call& call, grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
-               const Request& request) {
-  Response response;
-  call.check((call.stub().*method)(call.context(), request, &response));
-  return response;
-}
-
-/// An answer in parts.
-template <class Request, class Response>
-Response fetch(Call& call,
-               std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(grpc::ClientContext*, const Request&),
-               const Request& request) {
-  const auto stream = (call.stub().*method)(call.context(), request);
+/// An answer that is one message, or comes in parts.
+template <class Response>
+Response fetch(Call& call, const std::string& method, const google::protobuf::Message& request) {
+  const auto stream = call.start(method, request);
   Response whole;
-  for (Response part; stream->Read(&part);) whole.MergeFrom(part);
+  Response part;
+  for (grpc::ByteBuffer bytes; stream->Read(&bytes); whole.MergeFrom(part)) call.parse(bytes, part);
   call.check(stream->Finish());
   return whole;
 }
@@ -70,11 +61,15 @@ class Reading {
  private:
   ReadReport receive(Call& call) {
     *request_.mutable_encoding() = call.link().is_near() ? v1::Encoding() : wire::shuffled_zstd();
-    const auto stream = call.stub().Read(call.context(), request_);
+    const auto stream = call.start("Read", request_);
     std::optional<ReadReport> report;
-    for (v1::ReadResponse response; stream->Read(&response);) {
+    v1::ReadResponse response;
+    for (grpc::ByteBuffer bytes; stream->Read(&bytes);) {
+      if (call.checked([&] { return take_raw_chunk(bytes); })) continue;
+      call.parse(bytes, response);
       call.checked([&] {
-        if (response.has_chunk()) take(response.chunk());
+        if (response.has_chunk())
+          take(response.chunk(), [&] { wire::paste_chunk(response.chunk(), destination_, count_); });
         if (response.has_report()) report = wire::from_wire(response.report());
       });
     }
@@ -86,12 +81,26 @@ class Reading {
     return *report;
   }
 
-  void take(const v1::Chunk& chunk) {
+  /// Copies the samples straight from gRPC's buffers. False if the response has another form.
+  bool take_raw_chunk(grpc::ByteBuffer& bytes) {
+    grpc::ProtoBufferReader slices(&bytes);
+    google::protobuf::io::CodedInputStream response(&slices);
+    const std::optional<v1::Chunk> chunk = wire::read_head_of_raw_chunk(response, bytes.Length());
+    if (!chunk) return false;
+    const auto fill = [&](std::span<std::byte> row) {
+      if (!response.ReadRaw(row.data(), static_cast<int>(row.size()))) wire::refuse("a chunk ends early");
+    };
+    take(*chunk,
+         [&] { wire::paste_rows(*chunk, bytes.Length() - response.CurrentPosition(), destination_, count_, fill); });
+    return true;
+  }
+
+  void take(const v1::Chunk& chunk, const std::function<void()>& paste) {
     // More would pass the server's limit on requests. A chunk that is left out is only sent again.
     constexpr int most_held = 65'536;
     const Box place = wire::from_wire(chunk.place());
     if (!places_.insert(place).second) return;
-    wire::paste_chunk(chunk, destination_, count_);
+    paste();
     wire::paste_states(chunk, states_, count_);
     received_ += place.volume();
     request_.set_generation(chunk.generation());
@@ -125,16 +134,16 @@ void append(ProbeResult& whole, const ProbeResult& part) {
 
 class RemoteSource final : public Source {
  public:
-  RemoteSource(std::shared_ptr<Connection> connection, const std::string& dataset)
-      : connection_(std::move(connection)), dataset_(wire::as_utf8(dataset)) {}
+  RemoteSource(std::shared_ptr<Connection> connection, std::string dataset)
+      : connection_(std::move(connection)), dataset_(std::move(dataset)) {}
 
-  Description describe() override { return ask<Description>(&Stub::Describe, v1::DescribeRequest{}); }
+  Description describe() override { return ask<Description, v1::Description>("Describe", v1::DescribeRequest{}); }
 
   StepSummary describe_step(std::int64_t step, const std::string& field) override {
     v1::DescribeStepRequest request;
     request.set_step(step);
     request.set_field(wire::as_utf8(field));
-    return ask<StepSummary>(&Stub::DescribeStep, request);
+    return ask<StepSummary, v1::StepSummary>("DescribeStep", request);
   }
 
   ReadReport read(const ReadRequest& request, std::span<std::byte> destination) override {
@@ -152,7 +161,9 @@ class RemoteSource final : public Source {
     }
   }
 
-  FindResult find(const FindRequest& request) override { return ask<FindResult>(&Stub::Find, wire::to_wire(request)); }
+  FindResult find(const FindRequest& request) override {
+    return ask<FindResult, v1::FindResponse>("Find", wire::to_wire(request));
+  }
 
   ProbeResult probe(const ProbeRequest& request) override {
     ProbeResult whole = probe_from(request, 0);
@@ -167,7 +178,7 @@ class RemoteSource final : public Source {
   }
 
   Histogram histogram(const HistogramRequest& request) override {
-    return ask<Histogram>(&Stub::GetHistogram, wire::to_wire(request));
+    return ask<Histogram, v1::Histogram>("GetHistogram", wire::to_wire(request));
   }
 
   std::unique_ptr<ViewStream> open_view_stream() override { return open_remote_view_stream(connection_, dataset_); }
@@ -181,14 +192,14 @@ class RemoteSource final : public Source {
     const auto points =
         std::span(request.points).subspan(first, std::min(points_in_a_call, request.points.size() - first));
     const ProbeRequest part{request.field, request.steps, {points.begin(), points.end()}};
-    return ask<ProbeResult>(&Stub::Probe, wire::to_wire(part));
+    return ask<ProbeResult, v1::ProbeResponse>("Probe", wire::to_wire(part));
   }
 
-  template <class Result, class Method, class Request>
-  Result ask(Method method, Request request) {
+  template <class Result, class Response, class Request>
+  Result ask(const std::string& method, Request request) {
     request.set_dataset(dataset_);
     return with_call(*connection_, [&](Call& call) -> Result {
-      const auto response = fetch(call, method, request);
+      const auto response = fetch<Response>(call, method, request);
       return call.checked([&] { return wire::from_wire(response); });
     });
   }
@@ -226,14 +237,19 @@ Client::Client(ClientOptions options) : connection_(std::make_shared<Connection>
 Client::Client(const std::string& connection_file) : Client(ClientOptions{.connection_file = connection_file}) {}
 
 std::vector<std::string> Client::list() {
-  const v1::ListDatasetsResponse response =
-      with_call(*connection_, [](Call& call) { return fetch(call, &Stub::ListDatasets, v1::ListDatasetsRequest{}); });
+  const v1::ListDatasetsResponse response = with_call(*connection_, [](Call& call) {
+    return fetch<v1::ListDatasetsResponse>(call, "ListDatasets", v1::ListDatasetsRequest{});
+  });
   std::vector<std::string> names;
   for (const auto& entry : response.datasets()) names.push_back(entry.name());
   return names;
 }
 
 std::shared_ptr<Source> Client::open(const std::string& name) {
+  if (wire::as_utf8(name) != name) {
+    throw Error(ErrorCode::invalid_argument,
+                "the name '" + name + "' is not UTF-8, which the protocol needs; rename the dataset, or link to it");
+  }
   auto source = std::make_shared<RemoteSource>(connection_, name);
   source->describe();
   return source;
@@ -241,7 +257,7 @@ std::shared_ptr<Source> Client::open(const std::string& name) {
 
 std::string Client::stats() {
   const v1::Stats stats =
-      with_call(*connection_, [](Call& call) { return fetch(call, &Stub::GetStats, v1::StatsRequest{}); });
+      with_call(*connection_, [](Call& call) { return fetch<v1::Stats>(call, "GetStats", v1::StatsRequest{}); });
   nlohmann::ordered_json object = plain_fields_of(stats);
   object["ranks"] = nlohmann::ordered_json::array();
   for (const v1::RankStats& rank : stats.ranks()) object["ranks"].push_back(plain_fields_of(rank));

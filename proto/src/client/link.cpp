@@ -28,6 +28,8 @@ grpc::ChannelArguments channel_arguments(const Route& route) {
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, silence_ms);
   arguments.SetInt("grpc.http2.ping_timeout_ms", silence_ms);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  // No answer is cut inside a string, and a step's attribute may have any length.
+  arguments.SetMaxReceiveMessageSize(1 << 30);
   if (!route.info.certificate.empty()) {
     arguments.SetSslTargetNameOverride(route.info.server_name.empty() ? route.info.address.host
                                                                       : route.info.server_name);
@@ -42,6 +44,10 @@ std::shared_ptr<grpc::Channel> open_channel(const Route& route) {
   const auto credentials = info.certificate.empty() ? grpc::InsecureChannelCredentials()
                                                     : grpc::SslCredentials({.pem_root_certs = info.certificate});
   return grpc::CreateCustomChannel(target, credentials, channel_arguments(route));
+}
+
+std::string path_of(const std::string& method) {
+  return std::string("/") + v1::Query::service_full_name() + "/" + method;
 }
 
 LinkFailure unreachable(const Route& route, const std::string& detail) {
@@ -95,6 +101,25 @@ Call::Call(Link& link) : link_(link), stub_(link.channel_) {
 Call::~Call() {
   const std::lock_guard lock(link_.mutex_);
   link_.calls_.erase(&context_);
+}
+
+std::unique_ptr<ResponseStream> Call::start(const std::string& method, const google::protobuf::Message& request) {
+  path_ = path_of(method);
+  return std::unique_ptr<ResponseStream>(grpc::internal::ClientReaderFactory<grpc::ByteBuffer>::Create(
+      link_.channel_.get(), {path_.c_str(), grpc::internal::RpcMethod::SERVER_STREAMING}, &context_, request));
+}
+
+std::unique_ptr<ViewsStream> Call::start_views() {
+  path_ = path_of("StreamViews");
+  return std::unique_ptr<ViewsStream>(
+      grpc::internal::ClientReaderWriterFactory<v1::ViewRequest, grpc::ByteBuffer>::Create(
+          link_.channel_.get(), {path_.c_str(), grpc::internal::RpcMethod::BIDI_STREAMING}, &context_));
+}
+
+void Call::parse(grpc::ByteBuffer& bytes, google::protobuf::Message& response) const {
+  if (!grpc::SerializationTraits<google::protobuf::Message>::Deserialize(&bytes, &response).ok()) {
+    throw bad_answer("a message cannot be read");
+  }
 }
 
 void Call::fail(const grpc::Status& status) const {

@@ -16,6 +16,9 @@ namespace {
 
 // Keeps an update under the server's limit on requests. A brick that is left out is only sent again.
 constexpr int most_held_bricks = 65'536;
+// Likewise for a watch. A step takes at most 33 bytes.
+constexpr std::size_t most_known_steps = 100'000;
+constexpr std::int64_t no_step = INT64_MIN;
 
 /// `next` makes the call and reads from it. A thread writes to it, so that `update` never waits for the network.
 class RemoteViewStream final : public ViewStream {
@@ -48,11 +51,14 @@ class RemoteViewStream final : public ViewStream {
     v1::ViewResponse response;
     while (!call_.is_closed() && (stream_ || begin_call())) {
       try {
-        if (!stream_->Read(&response)) {
+        grpc::ByteBuffer bytes;
+        if (!stream_->Read(&bytes)) {
           end_call();
-        } else if (consume(response)) {
-          if (auto event = call_->checked([&] { return progress_.decode(response); })) return event;
+          continue;
         }
+        call_->parse(bytes, response);
+        if (!consume(response)) continue;
+        if (auto event = call_->checked([&] { return progress_.decode(response); })) return event;
       } catch (const Error& error) {
         failure_ = error;
         throw;
@@ -66,7 +72,7 @@ class RemoteViewStream final : public ViewStream {
  private:
   bool begin_call() {
     if (!call_.renew()) return false;
-    stream_ = call_->stub().StreamViews(call_->context());
+    stream_ = call_->start_views();
     const std::lock_guard lock(mutex_);
     unsent_ = latest_.view_id() != 0 && progress_.resume(latest_);
     window_.restart();
@@ -124,7 +130,7 @@ class RemoteViewStream final : public ViewStream {
 
   std::string dataset_;
   LastingCall call_;
-  std::unique_ptr<grpc::ClientReaderWriter<v1::ViewRequest, v1::ViewResponse>> stream_;
+  std::unique_ptr<ViewsStream> stream_;
 
   // Only `next` uses these.
   ViewProgress progress_;
@@ -150,11 +156,15 @@ class RemoteWatch final : public Watch {
   std::optional<StepChanges> next() override {
     v1::StepChanges response;
     while (!call_.is_closed() && (stream_ || begin_call())) {
-      if (!stream_->Read(&response)) {
+      grpc::ByteBuffer bytes;
+      if (!stream_->Read(&bytes)) {
         const grpc::Status status = stream_->Finish();
         stream_.reset();
         call_.ended(status);
-      } else if (StepChanges changes = call_->checked([&] { return wire::from_wire(response); }); !changes.empty()) {
+        continue;
+      }
+      call_->parse(bytes, response);
+      if (StepChanges changes = news_in(call_->checked([&] { return wire::from_wire(response); })); !changes.empty()) {
         remember(changes);
         return changes;
       }
@@ -169,9 +179,29 @@ class RemoteWatch final : public Watch {
     if (!call_.renew()) return false;
     v1::WatchRequest request;
     request.set_dataset(dataset_);
-    for (const auto& [number, step] : known_) *request.add_known() = wire::to_wire(step);
-    stream_ = call_->stub().Watch(call_->context(), request);
+    listed_.reset();
+    if (known_.size() <= most_known_steps) {
+      for (const auto& [number, step] : known_) *request.add_known() = wire::to_wire(step);
+    } else {
+      request.add_known()->set_number(no_step);
+      listed_.emplace();
+    }
+    stream_ = call_->start("Watch", request);
     return true;
+  }
+
+  /// A watch that knows too many steps to name them claims to know just one, which does not exist. The server then
+  /// lists all steps, in parts, and the last part drops that one.
+  StepChanges news_in(StepChanges changes) {
+    if (!listed_) return changes;
+    listed_->insert(listed_->end(), changes.committed.begin(), changes.committed.end());
+    if (changes.dropped.empty()) return {};
+    std::vector<StepEntry> known;
+    known.reserve(known_.size());
+    for (const auto& [number, step] : known_) known.push_back(step);
+    changes = changes_between(known, *listed_);
+    listed_.reset();
+    return changes;
   }
 
   void remember(const StepChanges& changes) {
@@ -182,8 +212,9 @@ class RemoteWatch final : public Watch {
 
   std::string dataset_;
   LastingCall call_;
-  std::unique_ptr<grpc::ClientReader<v1::StepChanges>> stream_;
+  std::unique_ptr<ResponseStream> stream_;
   std::map<std::int64_t, StepEntry> known_;
+  std::optional<std::vector<StepEntry>> listed_;  ///< While the server lists all steps.
 };
 
 }  // namespace

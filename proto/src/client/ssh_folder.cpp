@@ -11,11 +11,12 @@
 namespace idx::client {
 namespace {
 
-/// A socket's path has room for about 100 bytes, and ssh gives a meaning to '%' in it.
+/// A socket's path has room for about 100 bytes, ssh gives a meaning to '%' in it, and gRPC reads it as a URI.
 std::string temporary_directory() {
   const char* chosen = std::getenv("TMPDIR");
   const std::string_view path = chosen == nullptr ? "" : chosen;
-  return std::string(path.starts_with('/') && path.size() <= 60 && path.find('%') == path.npos ? path : "/tmp");
+  return std::string(path.starts_with('/') && path.size() <= 60 && path.find_first_of("%?#") == path.npos ? path
+                                                                                                          : "/tmp");
 }
 
 // Its input ends when this process does, however that happens.

@@ -1,6 +1,7 @@
 # What the client and the server share.
 add_library(idx_wire STATIC
   address.cpp
+  chunk_framing.cpp
   common_messages.cpp
   connection_file.cpp
   dataset_messages.cpp

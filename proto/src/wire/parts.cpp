@@ -22,13 +22,6 @@ CodedInputStream reader_of(std::string_view bytes) {
   return CodedInputStream(reinterpret_cast<const std::uint8_t*>(bytes.data()), static_cast<int>(bytes.size()));
 }
 
-std::string record_of(std::uint32_t tag, const std::string& payload) {
-  std::array<std::uint8_t, 16> head{};
-  std::uint8_t* end = CodedOutputStream::WriteVarint32ToArray(tag, head.data());
-  end = CodedOutputStream::WriteVarint64ToArray(payload.size(), end);
-  return std::string(head.data(), end) + payload;
-}
-
 /// Between two numbers of a packed list. A varint ends at the first byte whose top bit is clear.
 std::vector<std::string> cut_numbers(std::string_view numbers, const FieldDescriptor& field, std::size_t most_bytes) {
   const auto type = static_cast<WireFormatLite::FieldType>(field.type());
@@ -56,11 +49,17 @@ std::vector<std::string> cut_record(std::string_view record, const FieldDescript
   const std::string_view payload = record.substr(reader.CurrentPosition());
   std::vector<std::string> records = is_message ? cut_into_parts(payload, *field->message_type(), most_bytes)
                                                 : cut_numbers(payload, *field, most_bytes);
-  for (std::string& piece : records) piece = record_of(tag, piece);
+  for (std::string& piece : records) piece = record_head(tag, piece.size()) + piece;
   return records;
 }
 
 }  // namespace
+
+std::string record_head(std::uint32_t tag, std::size_t payload_bytes) {
+  std::array<std::uint8_t, 16> head{};
+  std::uint8_t* end = CodedOutputStream::WriteVarint32ToArray(tag, head.data());
+  return {head.data(), CodedOutputStream::WriteVarint64ToArray(payload_bytes, end)};
+}
 
 std::vector<std::string> cut_into_parts(std::string_view message, const google::protobuf::Descriptor& type,
                                         std::size_t most_bytes) {

@@ -38,7 +38,8 @@ grpc::StatusCode status_code(ErrorCode code) {
 
 grpc::Status status_of(const Error& error) {
   constexpr std::size_t most_bytes = 2000;
-  return {status_code(error.code()), as_utf8(std::string(error.what()).substr(0, most_bytes))};
+  // Mending triples a bad byte, and so does the percent-encoding of the header. Cutting may split a character.
+  return {status_code(error.code()), as_utf8(as_utf8(error.what()).substr(0, most_bytes))};
 }
 
 void silence_grpc() {

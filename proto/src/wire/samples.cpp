@@ -28,19 +28,31 @@ void for_each_row(const Index3& count, const Box& place, std::size_t sample_byte
   }
 }
 
-bool try_shrink(std::span<const std::byte> values, ScalarType type, const v1::Encoding& encoding,
-                v1::Samples& message) {
-  if (!encoding.has_shuffled_zstd()) return false;
-  message.set_shuffled_zstd(pack(values, size_of(type)));
-  return message.shuffled_zstd().size() < values.size();
-}
-
 Box place_of(const v1::Chunk& chunk, const Index3& count) {
   const Box place = from_wire(chunk.place());
   if (place.empty() || !Box{{}, count}.contains(place)) {
     refuse("the chunk " + to_string(place) + " lies outside the result");
   }
   return place;
+}
+
+ScalarType type_of(const v1::Chunk& chunk) { return enum_from_wire(chunk.type(), ScalarType::float64, "scalar type"); }
+
+/// What a chunk's samples take in the array.
+std::size_t bytes_of(const v1::Chunk& chunk, std::span<const std::byte> array, const Index3& count) {
+  const Box place = place_of(chunk, count);
+  const std::int64_t volume = Box{{}, count}.volume();
+  const std::size_t sample_bytes = array.size() / volume;
+  if (sample_bytes * volume != array.size() || size_of(type_of(chunk)) * chunk.components() != sample_bytes) {
+    refuse("a chunk's samples are not of the field's size");
+  }
+  return place.volume() * sample_bytes;
+}
+
+void check_size(std::size_t bytes, std::size_t expected) {
+  if (bytes != expected) {
+    refuse("got " + std::to_string(bytes) + " bytes of samples, and expected " + std::to_string(expected));
+  }
 }
 
 }  // namespace
@@ -53,7 +65,10 @@ v1::Encoding shuffled_zstd() {
 
 v1::Samples encode(std::span<const std::byte> values, ScalarType type, const v1::Encoding& encoding) {
   v1::Samples message;
-  if (try_shrink(values, type, encoding, message)) return message;
+  if (encoding.has_shuffled_zstd()) {
+    message.set_shuffled_zstd(pack(values, size_of(type)));
+    if (message.shuffled_zstd().size() < values.size()) return message;
+  }
   message.mutable_raw()->assign(reinterpret_cast<const char*>(values.data()), values.size());
   return message;
 }
@@ -61,10 +76,7 @@ v1::Samples encode(std::span<const std::byte> values, ScalarType type, const v1:
 void decode(const v1::Samples& message, ScalarType type, std::span<std::byte> values) {
   switch (message.encoding_case()) {
     case v1::Samples::kRaw:
-      if (message.raw().size() != values.size()) {
-        refuse("got " + std::to_string(message.raw().size()) + " bytes of samples, and expected " +
-               std::to_string(values.size()));
-      }
+      check_size(message.raw().size(), values.size());
       message.raw().copy(reinterpret_cast<char*>(values.data()), values.size());
       break;
     case v1::Samples::kShuffledZstd: unpack(message.shuffled_zstd(), values, size_of(type)); break;
@@ -84,19 +96,12 @@ std::vector<SampleState> decode_states(const v1::Samples& message, std::size_t c
   return states_from_wire(bytes);
 }
 
-v1::Chunk cut_chunk(std::span<const std::byte> array, const Index3& count, const Field& field, const Box& place,
-                    const v1::Encoding& encoding, std::span<const SampleState> states) {
-  std::string part;
-  part.reserve(place.volume() * field.sample_bytes());
-  for_each_row(count, place, field.sample_bytes(), [&](std::size_t in_array, std::size_t, std::size_t size) {
-    part.append(reinterpret_cast<const char*>(&array[in_array]), size);
-  });
+v1::Chunk begin_chunk(const Index3& count, const Field& field, const Box& place, const v1::Encoding& encoding,
+                      std::span<const SampleState> states) {
   v1::Chunk chunk;
   *chunk.mutable_place() = to_wire(place);
   chunk.set_type(enum_to_wire<v1::ScalarType>(field.type));
   chunk.set_components(field.components);
-  if (!try_shrink(std::as_bytes(std::span(part)), field.type, encoding, *chunk.mutable_data()))
-    chunk.mutable_data()->set_raw(std::move(part));
   if (states.empty()) return chunk;
   std::vector<SampleState> own(place.volume());
   for_each_row(count, place, 1, [&](std::size_t in_array, std::size_t in_part, std::size_t size) {
@@ -117,26 +122,30 @@ void paste_states(const v1::Chunk& chunk, std::vector<SampleState>& states, cons
 }
 
 void paste_chunk(const v1::Chunk& chunk, std::span<std::byte> array, const Index3& count) {
-  const Box whole{{}, count};
-  const Box place = place_of(chunk, count);
-  const ScalarType type = enum_from_wire(chunk.type(), ScalarType::float64, "scalar type");
-  const std::size_t sample_bytes = array.size() / whole.volume();
-  if (sample_bytes * whole.volume() != array.size() || size_of(type) * chunk.components() != sample_bytes) {
-    refuse("a chunk's samples are not of the field's size");
-  }
   std::span<const std::byte> part = std::as_bytes(std::span(chunk.data().raw()));
   std::vector<std::byte> decoded;
-  if (part.size() != place.volume() * sample_bytes) {
-    decoded.resize(place.volume() * sample_bytes);
-    decode(chunk.data(), type, decoded);
+  if (const std::size_t bytes = bytes_of(chunk, array, count); part.size() != bytes) {
+    decoded.resize(bytes);
+    decode(chunk.data(), type_of(chunk), decoded);
     part = decoded;
   }
+  paste_rows(chunk, part.size(), array, count, [&](std::span<std::byte> row) {
+    std::memcpy(row.data(), part.data(), row.size());
+    part = part.subspan(row.size());
+  });
+}
+
+void paste_rows(const v1::Chunk& chunk, std::size_t raw_bytes, std::span<std::byte> array, const Index3& count,
+                const std::function<void(std::span<std::byte>)>& fill) {
+  check_size(raw_bytes, bytes_of(chunk, array, count));
+  const Box place = place_of(chunk, count);
+  const std::size_t sample_bytes = raw_bytes / place.volume();
   // The rows are too short for the processor to see the next ones coming.
   const std::size_t ahead = rows_ahead * count[0] * sample_bytes;
-  for_each_row(count, place, sample_bytes, [&](std::size_t in_array, std::size_t in_part, std::size_t size) {
+  for_each_row(count, place, sample_bytes, [&](std::size_t in_array, std::size_t, std::size_t size) {
     const std::size_t end = std::min(in_array + ahead + std::min(size, most_prefetched_bytes), array.size());
     for (std::size_t at = in_array + ahead; at < end; at += cache_line_bytes) __builtin_prefetch(&array[at], 1);
-    std::memcpy(&array[in_array], &part[in_part], size);
+    fill(array.subspan(in_array, size));
   });
 }
 

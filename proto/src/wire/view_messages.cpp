@@ -38,6 +38,37 @@ Camera camera_from_wire(const v1::Camera& message) {
   return camera;
 }
 
+void set(v1::Index3& message, const Index3& index) {
+  message.set_x(index[0]);
+  message.set_y(index[1]);
+  message.set_z(index[2]);
+}
+
+/// In place, since a plan has thousands, and the first picture waits for it.
+void set(v1::PlannedBrick& message, const PlannedBrick& brick) {
+  set(*message.mutable_samples()->mutable_first(), brick.samples.first);
+  set(*message.mutable_samples()->mutable_stride(), brick.samples.stride);
+  set(*message.mutable_samples()->mutable_count(), brick.samples.count);
+  set(*message.mutable_region()->mutable_lo(), brick.region.lo);
+  set(*message.mutable_region()->mutable_hi(), brick.region.hi);
+  message.set_level(brick.level);
+  message.clear_parent();
+  if (brick.parent >= 0) message.set_parent(brick.parent);
+  message.set_leaf(brick.leaf);
+}
+
+/// A serialized plan with just these bricks. Plans of one brick each, one after another, are the same.
+std::string serialized(const std::vector<PlannedBrick>& bricks) {
+  v1::ViewPlan plan_of_one;
+  v1::PlannedBrick& entry = *plan_of_one.add_bricks();
+  std::string bytes;
+  for (const PlannedBrick& brick : bricks) {
+    set(entry, brick);
+    if (!plan_of_one.AppendToString(&bytes)) throw Error(ErrorCode::internal, "a plan cannot be written");
+  }
+  return bytes;
+}
+
 PlannedBrick planned_from_wire(const v1::PlannedBrick& message, int index) {
   const PlannedBrick brick{.samples = from_wire(message.samples()),
                            .region = from_wire(message.region()),
@@ -114,18 +145,11 @@ HeldBricks from_wire(const v1::HeldBricks& message) {
 
 v1::ViewPlan to_wire(const ViewPlan& plan, const Field& field, const v1::Encoding& encoding) {
   v1::ViewPlan message;
-  for (const PlannedBrick& brick : plan.bricks) {
-    v1::PlannedBrick& entry = *message.add_bricks();
-    *entry.mutable_samples() = to_wire(brick.samples);
-    *entry.mutable_region() = to_wire(brick.region);
-    entry.set_level(brick.level);
-    if (brick.parent >= 0) entry.set_parent(brick.parent);
-    entry.set_leaf(brick.leaf);
-  }
   if (encoding.has_shuffled_zstd()) {
-    const std::string bricks = message.SerializeAsString();
+    const std::string bricks = serialized(plan.bricks);
     message.set_zstd_bricks(pack(std::as_bytes(std::span(bricks))));
-    message.clear_bricks();
+  } else {
+    for (const PlannedBrick& brick : plan.bricks) set(*message.add_bricks(), brick);
   }
   message.set_generation(plan.generation);
   *message.mutable_field() = to_wire(field);
