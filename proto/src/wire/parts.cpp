@@ -49,7 +49,7 @@ std::vector<std::string> cut_record(std::string_view record, const FieldDescript
   const std::string_view payload = record.substr(reader.CurrentPosition());
   std::vector<std::string> records = is_message ? cut_into_parts(payload, *field->message_type(), most_bytes)
                                                 : cut_numbers(payload, *field, most_bytes);
-  for (std::string& piece : records) piece = record_head(tag, piece.size()) + piece;
+  for (std::string& piece : records) piece.insert(0, record_head(tag, piece.size()));
   return records;
 }
 
