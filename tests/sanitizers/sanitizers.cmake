@@ -7,11 +7,12 @@ set(IDX_SANITIZERS_DIR ${CMAKE_CURRENT_LIST_DIR})
 #
 # These use several threads, and link without gRPC, whose locks ThreadSanitizer cannot see.
 set(IDX_TESTS_threads
-  async changing_run large_read local_view_stream scheduler server_threads targets threads viewer_threads)
+  async changing_run large_read local_view_stream scheduler server_threads targets threads viewer_threads
+  writer_thread)
 # The part of the suite that CI has the time to repeat under AddressSanitizer.
 set(IDX_TESTS_core
   addressing async c_interface changing_run damage foreign_mutations kernels large_read local_view_stream merge options
-  parallel_read parallel_read_errors recovery round_trip sparse threads writer zfp)
+  parallel_read parallel_read_errors recovery round_trip sparse threads writer writer_thread zfp)
 # These build other programs against the libraries, or measure memory, most of which would be the sanitizer's.
 set(IDX_TESTS_unsanitized configuring convert_streaming installed python_install recipes)
 
