@@ -65,6 +65,7 @@ Json fields_json(const Survey& survey) {
                       {"units", field.units},
                       {"range", summary != nullptr ? range_json(*summary) : Json()},
                       {"error", summary != nullptr ? number(summary->error) : Json()},
+                      {"reduced", summary != nullptr ? Json(summary->reduced) : Json()},
                       {"level_shares",
                        summary != nullptr && !summary->level_shares.empty() ? Json(summary->level_shares) : Json()}});
   }

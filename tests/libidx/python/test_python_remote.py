@@ -15,7 +15,7 @@ import pytest
 import xarray
 from keys import assert_slices_like
 from samples import SOURCE, pressure, store, velocity, write_run
-from support.arrays import assert_same
+from support.arrays import assert_same, info
 from support.programs import run
 from support.server import Server
 
@@ -54,6 +54,20 @@ def test_a_served_dataset_is_the_same_as_a_local_one(connection, root):
     ):
         assert ask(served["pressure"]) == ask(local["pressure"])
     xarray.testing.assert_identical(xarray.open_dataset(served), xarray.open_dataset(local))
+
+
+def test_summaries_tell_which_amr_fields_lost_cells(connection, root):
+    path, fine = root / "refined.idx", np.ones((16, 16, 16), np.float32)
+    fields = [libidx.Field("whole"), libidx.Field("cut")]
+    writer = libidx.Writer(path, fine.shape, fields, refinement_ratios=[2], options={"bits_per_block": 6})
+    with writer, writer.begin_step(0, field_resolutions={"cut": {"drop_levels": 3}}) as step:
+        for name in ("whole", "cut"):
+            step.put(name, fine[::2, ::2, ::2], refinement=0)
+            step.put(name, fine[:8, :8, :8], refinement=1)
+    for data in (libidx.open(path), connection.open(path.name)):
+        reduced = [data[name].summary().reduced for name in ("whole", "cut", "2*whole", "whole+cut")]
+        assert reduced == [False, True, False, True]
+    assert [field["reduced"] for field in info(path)["fields"]] == [False, True]
 
 
 def test_errors_warnings_and_changes_cross_the_network(connection, root):
