@@ -21,6 +21,13 @@ def shared_dir():
     return folder
 
 
+@pytest.fixture
+def dataset(tmp_path, monkeypatch):
+    """Where a test's dataset goes. Its folder is the working directory."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "run.idx"
+
+
 @pytest.fixture(scope="session")
 def visus(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

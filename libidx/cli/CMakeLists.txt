@@ -9,6 +9,7 @@ add_library(idx_command STATIC
   command/pieces.cpp
   command/program.cpp
   command/progress_bar.cpp
+  command/selection.cpp
   subcommands/find.cpp
   subcommands/histogram.cpp
   subcommands/info.cpp

@@ -174,6 +174,10 @@ class WriterTest : public QObject {
                                               [&](Step& step) { step.put("g", own, std::vector<float>(256)); }));
   }
 
+  void a_null_communicator_is_refused() {
+    IDX_VERIFY_ERROR(invalid_argument, "the communicator is null", Writer("run.idx", {.size = {8, 8, 8}}, nullptr));
+  }
+
   void disagreements_reach_every_rank() {
     IDX_VERIFY_NO_PROBLEM(
         disagreement_is_reported("the fields", [](WriterSetup& setup) { setup.fields[0].components = 2; }));

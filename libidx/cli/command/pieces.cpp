@@ -18,20 +18,33 @@ Index3 piece_shape(const Index3& count, std::int64_t most_samples) {
   return shape;
 }
 
-void for_each_piece(const Lattice& whole, const Index3& shape, const std::function<void(const Box&)>& visit) {
-  const Index3& count = whole.count;
-  const auto next_cut = [&](int axis, std::int64_t start) {
-    if (shape[axis] == count[axis]) return count[axis];
-    const std::int64_t remainder = (whole.first[axis] / whole.stride[axis] + start) % shape[axis];
-    return std::min(count[axis], start + (remainder < 0 ? -remainder : shape[axis] - remainder));
+void for_each_cut(const Box& box, const Index3& shape, const std::function<void(const Box&)>& visit) {
+  const auto next = [&](int axis, std::int64_t at) {
+    return std::min(box.hi[axis], (at / shape[axis] + 1) * shape[axis]);
   };
-  for (std::int64_t z = 0; z < count[2]; z = next_cut(2, z)) {
-    for (std::int64_t y = 0; y < count[1]; y = next_cut(1, y)) {
-      for (std::int64_t x = 0; x < count[0]; x = next_cut(0, x)) {
-        visit({{x, y, z}, {next_cut(0, x), next_cut(1, y), next_cut(2, z)}});
-      }
+  for (std::int64_t z = box.lo[2]; z < box.hi[2]; z = next(2, z)) {
+    for (std::int64_t y = box.lo[1]; y < box.hi[1]; y = next(1, y)) {
+      for (std::int64_t x = box.lo[0]; x < box.hi[0]; x = next(0, x))
+        visit({{x, y, z}, {next(0, x), next(1, y), next(2, z)}});
     }
   }
+}
+
+void for_each_piece(const Lattice& whole, const Index3& shape, const std::function<void(const Box&)>& visit) {
+  // The samples as they lie among the cuts. An axis that fits into one piece is not cut.
+  Box placed;
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::int64_t remainder = whole.first[axis] / whole.stride[axis] % shape[axis];
+    if (shape[axis] != whole.count[axis]) placed.lo[axis] = (remainder + shape[axis]) % shape[axis];
+    placed.hi[axis] = placed.lo[axis] + whole.count[axis];
+  }
+  for_each_cut(placed, shape, [&](Box piece) {
+    for (int axis = 0; axis < 3; ++axis) {
+      piece.lo[axis] -= placed.lo[axis];
+      piece.hi[axis] -= placed.lo[axis];
+    }
+    visit(piece);
+  });
 }
 
 Lattice part_of(const Lattice& whole, const Box& piece) {

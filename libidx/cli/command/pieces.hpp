@@ -13,6 +13,9 @@ namespace idx::command {
 /// multiples of 64 samples: two pieces then share no block of the finest levels, which hold nearly all the data.
 Index3 piece_shape(const Index3& count, std::int64_t most_samples);
 
+/// Visits the parts of `box` between the multiples of `shape`. Its corners are not negative.
+void for_each_cut(const Box& box, const Index3& shape, const std::function<void(const Box&)>& visit);
+
 /// Visits the pieces of `whole`. The cuts are aligned in the dataset, wherever `whole` starts.
 void for_each_piece(const Lattice& whole, const Index3& shape, const std::function<void(const Box&)>& visit);
 

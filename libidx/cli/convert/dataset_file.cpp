@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "command/output.hpp"
+#include "command/pieces.hpp"
+#include "command/selection.hpp"
 #include "export/extract.hpp"
 #include "idx/dataset.hpp"
 
@@ -12,17 +14,6 @@ namespace {
 
 /// Two pieces that are cut at multiples of this share no block of the finest levels.
 constexpr Index3 shared_blocks{64, 64, 64};
-
-Lattice samples_of(const Description& description, const DatasetPart& part) {
-  const Box box = part.box.value_or(description.box);
-  if (box.empty() || !description.box.contains(box)) {
-    throw Error(ErrorCode::invalid_argument, "the box " + to_string(box) + " is empty or reaches outside the data; " +
-                                                 "choose one inside " + to_string(description.box));
-  }
-  const Lattice samples = lattice_in(box, part.level ? description.bits.stride(*part.level) : part.stride);
-  if (!samples.empty()) return samples;
-  throw Error(ErrorCode::invalid_argument, "the box holds no sample at that level or stride; choose a finer one");
-}
 
 std::string remedy_for(ErrorCode code) {
   if (code == ErrorCode::never_written) return " (--missing says what to put there; --level or --box takes less)";
@@ -33,7 +24,7 @@ class DatasetFile final : public GridFile {
  public:
   DatasetFile(const std::string& path, const Job& job) : dataset_(path), part_(job.part) {
     const Description description = dataset_.describe();
-    samples_ = samples_of(description, part_);
+    samples_ = command::select_samples(description, part_.box, part_.level, part_.stride);
     std::vector<Field> fields = description.fields;
     for (const std::string& name : job.fields) {
       // Another input may have this name.
@@ -55,8 +46,7 @@ class DatasetFile final : public GridFile {
   void read(std::size_t variable, std::size_t moment, const Box& box, std::span<std::byte> bytes) override {
     const std::string& name = variables_[variable].field.name;
     const std::int64_t step = *variables_[variable].moments[moment].number;
-    Lattice samples{samples_.first, samples_.stride, box.size()};
-    for (int axis = 0; axis < 3; ++axis) samples.first[axis] += box.lo[axis] * samples.stride[axis];
+    const Lattice samples = command::part_of(samples_, box);
     try {
       const ReadReport report =
           dataset_.read({name, step, samples, part_.missing, part_.damaged, generations_.at(step)}, bytes);

@@ -180,12 +180,13 @@ void Loader::fill(Slot& slot, const Task& task, const std::function<void(double)
   Index3 column_shape = variable.size;
   if (slot.memory.empty() && shape[0] * sample_bytes < shortest_write) column_shape[0] = shape[0];
   slot.columns.clear();
-  for_each_cut(turned(task.box), column_shape, [&](const Box& column) { slot.columns.push_back(turned(column)); });
+  command::for_each_cut(turned(task.box), column_shape,
+                        [&](const Box& column) { slot.columns.push_back(turned(column)); });
 
   Bytes stored;
   Bytes ordered;
   Bytes values;
-  for_each_cut(turned(task.box), shape, [&](const Box& box) {
+  command::for_each_cut(turned(task.box), shape, [&](const Box& box) {
     const std::size_t moment_bytes = box.volume() * stored_bytes;
     stored.resize(moments * moment_bytes);
     in_file(job_.inputs[first.input],
@@ -196,7 +197,7 @@ void Loader::fill(Slot& slot, const Task& task, const std::function<void(double)
         box.volume() <= most_samples ? variable.size : piece_shape(variable, {1, 1, 1}, most_samples);
     const Piece piece(variable, box, task.flips);
     for (std::size_t moment = 0; moment < moments; ++moment) {
-      for_each_cut(box, part_shape, [&](const Box& part) {
+      command::for_each_cut(box, part_shape, [&](const Box& part) {
         std::span<const std::byte> result = piece.in_plain_order(&stored[moment * moment_bytes], part, ordered);
         if (task.unpacker.has_work()) {
           values.resize(part.volume() * sample_bytes);

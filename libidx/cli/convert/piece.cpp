@@ -22,18 +22,6 @@ Index3 piece_shape(const Variable& variable, const Index3& chunk, std::int64_t m
   }
 }
 
-void for_each_cut(const Box& box, const Index3& shape, const std::function<void(const Box&)>& visit) {
-  const auto next = [&](int axis, std::int64_t at) {
-    return std::min(box.hi[axis], (at / shape[axis] + 1) * shape[axis]);
-  };
-  for (std::int64_t z = box.lo[2]; z < box.hi[2]; z = next(2, z)) {
-    for (std::int64_t y = box.lo[1]; y < box.hi[1]; y = next(1, y)) {
-      for (std::int64_t x = box.lo[0]; x < box.hi[0]; x = next(0, x))
-        visit({{x, y, z}, {next(0, x), next(1, y), next(2, z)}});
-    }
-  }
-}
-
 Box flipped(Box box, const Index3& size, const Flips& flips) {
   for (int axis = 0; axis < 3; ++axis) {
     if (flips[axis]) box.lo[axis] = size[axis] - std::exchange(box.hi[axis], size[axis] - box.lo[axis]);

@@ -2,7 +2,6 @@
 
 // Cutting a variable into pieces that fit in memory, and putting their samples into the order of a dataset.
 
-#include <functional>
 #include <span>
 
 #include "convert/grid_file.hpp"
@@ -14,9 +13,6 @@ namespace idx::cli {
 /// A multiple of `chunk` with at most `most_samples`, or one chunk. It is long both along the variable's fastest axes
 /// and along x and y, so that neither the reads nor the writes are short.
 Index3 piece_shape(const Variable& variable, const Index3& chunk, std::int64_t most_samples);
-
-/// Visits the parts of `box` between the multiples of `shape`.
-void for_each_cut(const Box& box, const Index3& shape, const std::function<void(const Box&)>& visit);
 
 /// From a file's indices to a dataset's, and back.
 Box flipped(Box box, const Index3& size, const Flips& flips);

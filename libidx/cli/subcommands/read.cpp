@@ -4,6 +4,7 @@
 
 #include "command/arguments.hpp"
 #include "command/output.hpp"
+#include "command/selection.hpp"
 #include "export/export.hpp"
 
 namespace idx::command {
@@ -16,17 +17,6 @@ void check_output(const ReadArguments& arguments) {
   }
 }
 
-Lattice samples_of(const Description& description, const ReadArguments& arguments) {
-  const Box box = arguments.box.value_or(description.box);
-  if (box.empty() || !description.box.contains(box)) {
-    const std::string fault =
-        box.empty() ? " is empty or reversed (it leaves out X1, Y1 and Z1)" : " reaches outside the data";
-    throw Error(ErrorCode::invalid_argument,
-                "the box " + to_string(box) + fault + "; choose one inside " + to_string(description.box));
-  }
-  return lattice_in(box, arguments.level ? description.bits.stride(*arguments.level) : arguments.stride);
-}
-
 }  // namespace
 
 void run_read(Source& source, const ReadArguments& arguments, const std::vector<ExportFormat>& formats) {
@@ -35,7 +25,7 @@ void run_read(Source& source, const ReadArguments& arguments, const std::vector<
   const Description description = source.describe();
   const ReadRequest request{.field = resolve_field(description, arguments.field).name,
                             .step = choose_step(description, arguments.step),
-                            .samples = samples_of(description, arguments),
+                            .samples = select_samples(description, arguments.box, arguments.level, arguments.stride),
                             .missing = arguments.missing,
                             .damaged = arguments.damaged,
                             .rate = arguments.rate};

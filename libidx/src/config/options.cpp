@@ -7,13 +7,12 @@
 #include "config/option_table.hpp"
 #include "config/spelling.hpp"
 #include "core/bytes.hpp"
+#include "core/checks.hpp"
 #include "core/text.hpp"
 #include "idx/error.hpp"
 
 namespace idx {
 namespace {
-
-[[noreturn]] void refuse(const std::string& reason) { throw Error(ErrorCode::invalid_argument, reason); }
 
 [[noreturn]] void refuse_value(std::string_view key, std::string_view value, const OptionHelp& help) {
   refuse("the option " + std::string(key) + " cannot be " + in_quotes(value) + "; use " + std::string(help.values));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/checks.hpp"
 #include "core/text.hpp"
 #include "idx/error.hpp"
 #include "idx/read.hpp"
@@ -20,7 +21,6 @@ std::string listing(const auto& items, const auto& text_of) {
 }
 
 void check_inside(const Lattice& samples, const Box& data) {
-  const auto refuse = [](const std::string& reason) { throw Error(ErrorCode::invalid_argument, reason); };
   if (std::ranges::min(samples.stride) < 1) refuse("the stride " + to_string(samples.stride) + " must be positive");
   if (samples.empty()) refuse("the box holds no sample at this stride; choose a larger box or a finer level");
   for (int axis = 0; axis < 3; ++axis) {

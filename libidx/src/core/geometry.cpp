@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include "core/checks.hpp"
 #include "idx/error.hpp"
 
 namespace idx {
@@ -70,7 +71,6 @@ Geometry Geometry::scaled(const Vector3& factors) const {
 }
 
 void Geometry::check(const Index3& size) const {
-  const auto refuse = [](const std::string& reason) { throw Error(ErrorCode::invalid_argument, reason); };
   if (!all_finite(origin) || (to_world && !all_finite(*to_world))) refuse("the geometry's origin must be finite");
   if (!all_finite(spacing) || std::ranges::min(spacing) <= 0) refuse("the spacing must be positive and finite");
   for (int axis = 0; axis < 3; ++axis) {

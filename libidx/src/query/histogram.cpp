@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/checks.hpp"
+#include "core/overview.hpp"
 #include "core/parts.hpp"
 #include "core/text.hpp"
 #include "idx/source.hpp"
@@ -15,14 +17,9 @@ constexpr std::int64_t part_bytes = std::int64_t{8} << 20;
 /// How far logarithmic bins reach below their top where the range has no positive bottom.
 constexpr double least_ratio = 1e-8;
 
-[[noreturn]] void refuse(const std::string& reason) { throw Error(ErrorCode::invalid_argument, reason); }
-
 void check(const Description& description, const Field& field, const HistogramRequest& request) {
   description.step(request.step);
-  if (request.component < value_or_magnitude || request.component >= field.components) {
-    refuse("the field " + in_quotes(field.name) + " has no component " + std::to_string(request.component) +
-           "; choose one from 0 to " + std::to_string(field.components - 1));
-  }
+  check_component(field, request.component);
   if (request.bins < 1 || request.bins > most_bins) refuse("choose from 1 to " + std::to_string(most_bins) + " bins");
   if (request.most_samples < 0) refuse("the number of samples to count must not be negative");
   if (const auto& range = request.range;
@@ -37,14 +34,7 @@ void check(const Description& description, const Field& field, const HistogramRe
 
 Lattice samples_to_count(const Description& description, const HistogramRequest& request) {
   const Box box = request.box.value_or(description.box);
-  Lattice samples = lattice_in(box);
-  for (int level = description.bits.finest_level();
-       level >= 0 && request.most_samples > 0 && samples.volume() > request.most_samples; --level) {
-    const Lattice fewer = lattice_in(box, description.bits.stride(level));
-    if (fewer.empty()) break;
-    samples = fewer;
-  }
-  return samples;
+  return request.most_samples > 0 ? overview(description.bits, box, request.most_samples) : lattice_in(box);
 }
 
 std::vector<double> edges_of(Range range, const HistogramRequest& request) {

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <map>
 
+#include "core/checks.hpp"
 #include "idx/source.hpp"
 
 namespace idx {
@@ -45,7 +46,6 @@ std::vector<Group> group_points(const std::vector<Index3>& points) {
 }
 
 std::vector<StepEntry> checked_steps(const Description& description, const Field& field, const ProbeRequest& request) {
-  const auto refuse = [](const std::string& reason) { throw Error(ErrorCode::invalid_argument, reason); };
   if (request.points.empty()) refuse("there is no point to probe; give one inside " + to_string(description.box));
   for (const Index3& point : request.points) {
     if (description.box.contains(point)) continue;

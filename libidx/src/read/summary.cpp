@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "core/overview.hpp"
 #include "core/scan.hpp"
 #include "idx/error.hpp"
 #include "read/field_reader.hpp"
@@ -21,21 +22,14 @@ FieldSummary summary_of(const Field& field, const std::vector<Totals>& channels,
           .estimated = estimated};
 }
 
-/// The finest level that is quick to read.
-Lattice overview(const Description& description, std::size_t sample_bytes) {
-  Lattice samples = lattice_in(description.box);
-  const auto most = std::max<std::int64_t>(1, estimate_bytes / static_cast<std::int64_t>(sample_bytes));
-  for (int level = description.bits.finest_level(); level >= 0 && samples.volume() > most; --level) {
-    samples = lattice_in(description.box, description.bits.stride(level));
-  }
-  return samples;
-}
-
 /// Fill values are not data, so they stay out of the estimate.
 FieldSummary estimate(const Description& description, FieldReader& reader, StepSummary& summary) {
   const Field& field = reader.field();
   const std::size_t size = field.sample_bytes();
-  const Lattice samples = overview(description, size);
+  const auto most = std::max<std::int64_t>(1, estimate_bytes / static_cast<std::int64_t>(size));
+  Lattice samples = overview(description.bits, description.box, most);
+  // A thin box may lie on fine levels alone, and an estimate must be quick.
+  if (samples.volume() > most) samples = {};
   Bytes values(samples.volume() * size);
   std::vector states(samples.volume(), SampleState::never_written);
   try {

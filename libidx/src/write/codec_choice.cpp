@@ -5,13 +5,12 @@
 
 #include "codec/zfp.hpp"
 #include "config/spelling.hpp"
+#include "core/checks.hpp"
 #include "core/text.hpp"
 #include "idx/error.hpp"
 
 namespace idx {
 namespace {
-
-[[noreturn]] void refuse(const std::string& reason) { throw Error(ErrorCode::invalid_argument, reason); }
 
 bool is_lossy(Codec codec) { return codec == Codec::zfp_tolerance || codec == Codec::zfp_rate; }
 

@@ -3,12 +3,11 @@
 #include <algorithm>
 
 #include "core/bytes.hpp"
+#include "core/checks.hpp"
 #include "core/text.hpp"
 
 namespace idx {
 namespace {
-
-[[noreturn]] void refuse(const std::string& reason) { throw Error(ErrorCode::invalid_argument, reason); }
 
 const Resolution& usual_resolution(const Options& options, const StepSetup& setup) {
   return setup.resolution ? *setup.resolution : options.resolution;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/checks.hpp"
 #include "format/chunks.hpp"
 #include "idx/error.hpp"
 #include "write/chunk_plan.hpp"
@@ -20,7 +21,6 @@ constexpr std::size_t patch_bytes = sizeof(Patch) + 2 * sizeof(Box) + sizeof(int
 constexpr std::int64_t most_ranks = std::int64_t{1} << 24;
 
 void check_setup(const DryRunSetup& setup) {
-  const auto refuse = [](const std::string& reason) { throw Error(ErrorCode::invalid_argument, reason); };
   if (std::ranges::min(setup.size) < 1 || std::ranges::min(setup.ranks) < 1)
     refuse("the size and the ranks must be positive");
   if (Box{{}, setup.ranks}.volume() > most_ranks)

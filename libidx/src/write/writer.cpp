@@ -1,5 +1,6 @@
 #include "idx/writer.hpp"
 
+#include "core/checks.hpp"
 #include "core/text.hpp"
 #include "write/refinement.hpp"
 #include "write/writer_state.hpp"
@@ -18,7 +19,6 @@ struct Put {
 };
 
 void add_patch(PendingStep& step, const Header& header, int rank, const Put& put) {
-  const auto refuse = [](const std::string& reason) { throw Error(ErrorCode::invalid_argument, reason); };
   const int refinement = put.refinement.value_or(finest_refinement(header));
   Patch patch{.box = put.box, .rank = rank, .source = static_cast<int>(step.patches.size())};
   patch.field = header.field_index(put.field);
@@ -62,14 +62,17 @@ void add_patch_or_mistake(PendingStep& step, const Header& header, int rank, con
 
 template <class Impl>
 Impl& open_or_throw(const std::unique_ptr<Impl>& impl) {
-  if (!impl) throw Error(ErrorCode::invalid_argument, "this step or writer has been committed or moved away");
+  if (!impl) refuse("this step or writer has been committed or moved away");
   return *impl;
 }
 
 }  // namespace
 
-Writer::Writer(const std::string& path, const WriterSetup& setup, std::shared_ptr<Communicator> communicator)
-    : impl_(std::make_unique<Impl>(path, setup, std::move(communicator))) {}
+Writer::Writer(const std::string& path, const WriterSetup& setup, std::shared_ptr<Communicator> communicator) {
+  if (!communicator) refuse("the communicator is null");
+  impl_ = std::make_unique<Impl>(path, setup, std::move(communicator));
+}
+
 Writer::~Writer() = default;
 Writer::Writer(Writer&&) noexcept = default;
 Writer& Writer::operator=(Writer&&) noexcept = default;
@@ -124,7 +127,7 @@ void Step::put_array(const std::string& field, const Box& box, const StridedArra
 void Step::put_from(const std::string& field, const Box& box, Supplier supplier) {
   auto& [writer, step] = open_or_throw(impl_);
   const auto memory = [&](const Field& declared, const Index3& /*cell_size*/) {
-    if (!supplier) throw Error(ErrorCode::invalid_argument, "its supplier is empty");
+    if (!supplier) refuse("its supplier is empty");
     return PatchMemory(declared, box, std::move(supplier));
   };
   add_patch_or_mistake(step, writer->declared(), writer->rank(), {field, box, {}, {}, memory, PutKind::supplied});
