@@ -3,9 +3,12 @@
 #include <QTemporaryDir>
 #include <fstream>
 #include <iterator>
+#include <locale>
 
 #include "config/option_table.hpp"
+#include "idx/dataset.hpp"
 #include "support/checks.hpp"
+#include "support/datasets.hpp"
 
 using namespace idx;
 
@@ -56,6 +59,13 @@ std::string content_of(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   return {std::istreambuf_iterator<char>(file), {}};
 }
+
+/// Writes 1.234,5.
+struct German : std::numpunct<char> {
+  char do_decimal_point() const override { return ','; }
+  char do_thousands_sep() const override { return '.'; }
+  std::string do_grouping() const override { return "\3"; }
+};
 
 }  // namespace
 
@@ -227,6 +237,29 @@ class OptionsTest : public QObject {
     for (const auto& fault : faults) IDX_VERIFY_ERROR(invalid_argument, fault.second, from(fault.first));
     IDX_VERIFY_ERROR(not_found, "absent.toml", configured_options("", {}, folder_ + "/absent.toml"));
     IDX_VERIFY_ERROR(io, "not a regular file", configured_options("", {}, folder_));
+  }
+
+  /// toml++ and muparser read numbers from streams, which take the simulation's locale unless they are told not to.
+  void the_programs_locale_changes_no_number() {
+    const Options options = unusual_options();
+    const std::locale before = std::locale::global({std::locale::classic(), new German});
+    const auto restore = qScopeGuard([&] { std::locale::global(before); });
+    QCOMPARE(unusual_options().get("memory_limit"), "1234567");
+    QVERIFY(unusual_options() == options);
+    QCOMPARE(from("keep_above = 1.250").get("keep_above"), Options().set("keep_above=1.25").get("keep_above"));
+
+    const std::string path = folder_ + "/german.idx";
+    const Field field{"f", ScalarType::float64};
+    const WriterSetup setup{.size = {1500, 2, 1}, .fields = {field}, .geometry = {.spacing = {0.125, 1234.5, 1}}};
+    test::write_step(path, setup, 12000, [](const Index3& at, int) { return at[0]; });
+    QVERIFY(content_of(path).find("0 1499 0 1") != std::string::npos);
+    Dataset dataset(path);
+    QVERIFY(dataset.describe().geometry == setup.geometry);
+    const Lattice samples = lattice_in({{}, setup.size});
+    Bytes values(samples.volume() * sizeof(double));
+    dataset.read({.field = "max(f,1.500) + 1000.25", .step = 12000, .samples = samples}, values);
+    const auto expected = [](const Index3& at, int) { return std::max(1.0 * at[0], 1.5) + 1000.25; };
+    QVERIFY(values == test::evaluate(field, samples, expected));
   }
 
   void the_example_works_and_may_be_cut_anywhere() {

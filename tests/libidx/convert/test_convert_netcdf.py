@@ -304,3 +304,26 @@ def test_real_atmosphere_model(dataset, shared_dir):
     coordinates = (read_with_netcdf4(path, name) for name in ("grid_longitude", "grid_latitude", "level_height"))
     assert_positions(dataset, *coordinates, tolerance=2e-7)
     assert times(dataset) == {0: read_with_netcdf4(path, "time")}
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("scale_factor", "0,5"),
+        ("add_offset", [1.0, 2.0]),
+        ("missing_value", "1.e+20f"),
+        ("valid_range", "2 3"),
+        ("valid_range", [3.0, 2.0]),
+        ("valid_max", "none"),
+    ],
+)
+def test_attributes_that_cannot_be_used_are_named(dataset, name, value):
+    array = noise((2, 3, 4))
+    assert f"'u' has its {name} ignored" in convert(write("in.nc", {"u": (SPACE, array, {name: value})}), dataset)
+    assert_same(read(dataset, field="u"), array)
+
+
+def test_unsigned_integers_of_64_bits(dataset):
+    array = noise((2, 3, 4), "uint64")
+    convert(write("in.nc", {"u": (SPACE, array.view("i8"), {"_Unsigned": "true"})}, FORMATS[2]), dataset)
+    assert_same(read(dataset, field="u"), array)

@@ -211,6 +211,8 @@ def test_damaged_compressed_samples(write, encoding):
         ("sizes: 5000000000 6000000000 4", "impossible size"),
         ("spacings: 1 0 1", "along y"),
         ("space directions: (1,0,0) (0,1,0) 7", "for a vector"),
+        ("space: LPS\nspace directions: (0,5,0,0) (0,1,0) (0,0,1)", "decimal points"),
+        ("space dimension: 3\nspace origin: (1,2,3,5)", "decimal points"),
         ("kinds: vector list domain", "more axes"),
         ("data file: absent.raw", "absent.raw"),
         ("data file: z%s 1 4 1", "LIST"),
@@ -219,6 +221,11 @@ def test_damaged_compressed_samples(write, encoding):
 )
 def test_bad_nrrd_headers(line, cause):
     assert cause in refusal(nrrd(VALUES, line))
+
+
+@pytest.mark.parametrize("line", ["Offset = 1 2 3,5", "ElementSpacing = 1 1 2,5"])
+def test_decimal_commas_in_a_meta_image(line):
+    assert "decimal points" in refusal(meta(VALUES, line))
 
 
 def test_a_real_scan(shared_dir):

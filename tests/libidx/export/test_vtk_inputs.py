@@ -222,3 +222,30 @@ def test_real_cells(shared_dir):
 def test_real_points(shared_dir):
     density = read(imported(shared_dir / "real-data/hydrogen.vti"), field="probability_density")
     assert (density[10, 20, 30], density.mean(dtype=float)) == pytest.approx((0.0278, 0.0185242041))
+
+
+@pytest.mark.parametrize("name", ["Origin", "Spacing", "Direction"])
+def test_decimal_commas(name):
+    grid = image((3, 2, 2), spacing=(1, 2, 0.5), direction=ROTATION)
+    grid.SetOrigin(1, 2, 3.5)
+    add(grid, "f", noise((2, 2, 3)))
+    path = Path(save(grid, "grid", ("SetDataModeToAscii",)))
+    path.write_text(re.sub(f'{name}="[^"]*"', lambda found: found[0].replace(".", ","), path.read_text()))
+    assert f"its {name} is not" in refusal(path)
+
+
+def test_negative_infinity_as_text_never_changes_its_sign():
+    values = noise((2, 2, 3))
+    values[1, 0, 1] = -np.inf
+    grid = image((3, 2, 2))
+    add(grid, "f", values)
+    assert_same(read(imported(save_legacy(grid, binary=False)), field="f"), values)
+    piece = save(grid, "piece", ("SetDataModeToAscii",))
+    extent = '"0 2 0 1 0 1"'
+    Path("whole.pvti").write_text(
+        f'<VTKFile type="PImageData"><PImageData WholeExtent={extent}>'
+        '<PPointData><PDataArray type="Float32" Name="f"/></PPointData>'
+        f'<Piece Extent={extent} Source="{piece}"/></PImageData></VTKFile>'
+    )
+    for path in [piece, "whole.pvti"]:
+        assert "-inf" in refusal(path)

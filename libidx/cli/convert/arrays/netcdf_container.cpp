@@ -160,8 +160,10 @@ class NetcdfContainer final : public Container {
     Name name{};
     nc_type stored = NC_NAT;
     int rank = 0;
-    std::array<int, NC_MAX_VAR_DIMS> ids{};
-    check(nc_inq_var(group, variable, name.data(), &stored, &rank, ids.data(), nullptr));
+    // The library no longer holds classic files to NC_MAX_VAR_DIMS.
+    check(nc_inq_varndims(group, variable, &rank));
+    std::vector<int> ids(rank);
+    check(nc_inq_var(group, variable, name.data(), &stored, nullptr, ids.data(), nullptr));
     Array array{.path = path + "/" + name.data(), .attributes = read_attributes(group, variable)};
     int layout = NC_CONTIGUOUS;
     std::vector<std::size_t> chunk(rank + 1);

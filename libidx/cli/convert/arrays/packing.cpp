@@ -22,7 +22,13 @@ ScalarType true_type(const Array& array) {
       array.type == int8 && range.size() == 2 && !is_real(array.attributes["valid_range"].type);
   if (is_stored_range && range[0] >= 0 && range[1] > 127) return uint8;
   if (lower_case(array.attributes.text("_Unsigned")) != "true") return array.type;
-  return array.type == int8 ? uint8 : array.type == int16 ? uint16 : array.type == int32 ? uint32 : array.type;
+  switch (array.type) {
+    case int8: return uint8;
+    case int16: return uint16;
+    case int32: return uint32;
+    case int64: return uint64;
+    default: return array.type;
+  }
 }
 
 double as_true_type(const Array& array, double stored) {
@@ -49,6 +55,26 @@ std::optional<Range> valid_range(const Array& array, const Packing& packing) {
   return ends[0] <= ends[1] ? std::optional(Range{ends[0], ends[1]}) : std::nullopt;
 }
 
+/// Such as the text "0,5" or "1.e+20f", which scripts leave behind.
+void warn_of_unusable(const Attributes& attributes, Variable& variable) {
+  const auto check = [&](const std::string& name, bool usable, const std::string& form) {
+    const Attribute& given = attributes[name];
+    if (usable || (given.numbers.empty() && attributes.text(name).empty())) return;
+    variable.warnings.push_back("has its " + name + " ignored, as that is not " + form);
+  };
+  for (const char* name : {"scale_factor", "add_offset"}) {
+    check(name, attributes.number(name).has_value(), "one number");
+  }
+  for (const char* name : {"_FillValue", "missing_value"}) {
+    check(name, !attributes.numbers(name).empty(), "a number; --fill makes a value NaN");
+  }
+  const bool ranged = variable.packing.valid.has_value();
+  check("valid_range", ranged && attributes.numbers("valid_range").size() == 2, "two rising numbers");
+  for (const char* name : {"valid_min", "valid_max"}) {
+    check(name, ranged && attributes.number(name), "a number that leaves some values valid");
+  }
+}
+
 }  // namespace
 
 void describe_values(const Array& array, Variable& variable) {
@@ -73,6 +99,7 @@ void describe_values(const Array& array, Variable& variable) {
     for (const double mark : attributes.numbers(name)) packing.missing.push_back(as_true_type(array, mark));
   }
   packing.valid = valid_range(array, packing);
+  warn_of_unusable(attributes, variable);
   if (!array.unwritten || attributes.number("_FillValue")) return;
   // Reals such as -999 and 1e36 are marks by custom. An integer, or a real such as 1, may also be a true value.
   if (is_real(array.type) && !(*array.unwritten > -99 && *array.unwritten < 999)) {

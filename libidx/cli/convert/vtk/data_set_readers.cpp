@@ -16,8 +16,11 @@
 #include <vtkXMLRectilinearGridReader.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
+#include <cstring>
 #include <filesystem>
+#include <fstream>
 
 #include "convert/vtk/calls.hpp"
 #include "convert/vtk/data_set.hpp"
@@ -72,17 +75,54 @@ Extent covered_extent(vtkXMLDataElement& root) {
   return *bounds;
 }
 
+/// VTK stops at a decimal comma, which programs write under some locales, and silently takes what it has or a default.
+void check_placement(vtkXMLDataElement& grid) {
+  for (const auto& [name, count] : {std::pair{"Origin", 3}, {"Spacing", 3}, {"Direction", 9}}) {
+    const char* const text = grid.GetAttribute(name);
+    std::array<double, 9> numbers{};
+    if (text == nullptr || (!std::strchr(text, ',') && grid.GetVectorAttribute(name, count, numbers.data()) == count)) {
+      continue;
+    }
+    throw Error(ErrorCode::damaged, std::string("its ") + name + " is not " + std::to_string(count) +
+                                        " numbers with decimal points; correct it, or write it under the C locale");
+  }
+}
+
+/// In an array of text, VTK reads -inf as inf.
+void check_infinities(vtkXMLDataElement& element) {
+  const char* const format = element.GetAttribute("format");
+  const bool is_text = format != nullptr && std::string_view(format) == "ascii" && element.GetCharacterData();
+  const std::string_view text = is_text ? element.GetCharacterData() : "";
+  if (std::ranges::any_of(std::array{"-inf", "-Inf", "-INF"},
+                          [&](auto word) { return text.find(word) != std::string_view::npos; })) {
+    throw Error(ErrorCode::unsupported, "it has -inf as text, which VTK would read as inf; save it as binary");
+  }
+  for (int i = 0; i < element.GetNumberOfNestedElements(); ++i) check_infinities(*element.GetNestedElement(i));
+}
+
+void check_piece(const std::filesystem::path& path, const std::string& name) {
+  if (tail_of(path).find("</VTKFile>") == std::string::npos) {
+    throw Error(ErrorCode::damaged, "its piece " + name + " is cut short; write or copy it again");
+  }
+  std::ifstream stream(path, std::ios::binary);
+  const vtkNew<vtkXMLDataParser> parser;
+  parser->SetStream(&stream);
+  call_vtk([&] { parser->Parse(); });
+  if (vtkXMLDataElement* const root = parser->GetRootElement()) check_infinities(*root);
+}
+
 /// VTK takes a part of an uncompressed array for all of it, so the file and its pieces must have their closing tags.
 void check_whole(const std::filesystem::path& path, vtkXMLDataElement& root) {
   if (tail_of(path).find("</VTKFile>") == std::string::npos) {
     throw Error(ErrorCode::damaged, "it is cut short, before </VTKFile>; write or copy it again");
   }
   vtkXMLDataElement* const grid = root.FindNestedElementWithName(root.GetAttribute("type"));
-  for (int i = 0; grid != nullptr && i < grid->GetNumberOfNestedElements(); ++i) {
+  if (grid == nullptr) return;
+  check_placement(*grid);
+  check_infinities(*grid);
+  for (int i = 0; i < grid->GetNumberOfNestedElements(); ++i) {
     const char* const piece = grid->GetNestedElement(i)->GetAttribute("Source");
-    if (piece != nullptr && tail_of(path.parent_path() / piece).find("</VTKFile>") == std::string::npos) {
-      throw Error(ErrorCode::damaged, std::string("its piece ") + piece + " is cut short; write or copy it again");
-    }
+    if (piece != nullptr) check_piece(path.parent_path() / piece, piece);
   }
 }
 

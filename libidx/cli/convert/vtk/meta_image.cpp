@@ -3,7 +3,10 @@
 #include <vtkByteSwap.h>
 #include <vtkmetaio/metaImage.h>
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
+#include <fstream>
 
 #include "convert/vtk/calls.hpp"
 #include "convert/vtk/stored.hpp"
@@ -52,6 +55,18 @@ std::optional<Stored> only_data_file(const std::string& path, const MetaImage& i
   return stored;
 }
 
+/// MetaIO silently stops at a decimal comma, which programs write under some locales.
+void check_decimal_points(const std::string& path) {
+  constexpr std::array keys{"ElementSpacing",  "ElementSize", "Offset",      "Position",          "Origin",
+                            "TransformMatrix", "Rotation",    "Orientation", "ElementToIntensity"};
+  std::ifstream file(path, std::ios::binary);
+  for (std::string line; std::getline(file >> std::ws, line) && !line.starts_with("ElementDataFile");) {
+    const auto key = std::ranges::find_if(keys, [&](const char* start) { return line.starts_with(start); });
+    if (key == keys.end() || line.find(',') == std::string::npos) continue;
+    throw Error(ErrorCode::damaged, std::string("its ") + *key + " has a comma; write it with decimal points");
+  }
+}
+
 void succeed(const std::function<bool()>& read) {
   bool done = false;
   call_vtk([&] { done = read(); });
@@ -65,6 +80,7 @@ extern "C" GridFile* idx_open_meta_image(const char* name) {
   MetaImage header;
   vtksys::ifstream stream(name, std::ios::binary);
   succeed([&] { return header.ReadStream(0, &stream, false); });
+  check_decimal_points(path);
   const Volume volume = volume_of(header);
   const std::uint64_t header_end = stream.good() ? std::uint64_t(stream.tellg()) : std::filesystem::file_size(path);
   const std::optional<Stored> stored = only_data_file(path, header, header_end);

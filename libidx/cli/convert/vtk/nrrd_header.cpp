@@ -42,12 +42,16 @@ std::int64_t whole(const std::string& text) {
   return static_cast<std::int64_t>(value);
 }
 
-/// "(1,0,0)", with one to four numbers. All 0 for no vector.
-std::array<double, 4> vector_of(const std::string& text) {
+/// "(1,0,0)", with one to four numbers. All 0 for no vector. `length` is 0 where the header does not say.
+std::array<double, 4> vector_of(const std::string& text, std::int64_t length) {
   std::array<double, 4> vector{};
   if (text.empty() || text == "none") return vector;
   if (!text.starts_with('(') || !text.ends_with(')') || std::ranges::count(text, ',') > 3) {
     refuse("has '" + text + "' for a vector");
+  }
+  // A decimal comma would pass for one more number.
+  if (length > 0 && std::ranges::count(text, ',') >= length) {
+    refuse("has '" + text + "' for " + std::to_string(length) + " numbers with decimal points");
   }
   std::istringstream numbers(text.substr(1, text.size() - 2));
   std::string number;
@@ -121,9 +125,14 @@ Volume NrrdHeader::volume() const {
   const auto spacings = items("spacings", count);
   const bool has_directions = !text("spacedirections").empty();
   const bool has_spacings = std::ranges::any_of(spacings, [](const auto& item) { return !std::isnan(real(item)); });
-  Volume volume{.field = {.units = trimmed(text("sampleunits"), "\"")}, .first = vector_of(items("spaceorigin", 1)[0])};
+  // The names of spaces with a fourth axis are such as "RAST" and "scanner-xyz-time".
+  const std::string space = word("space");
+  const bool timed = space.ends_with('t') || space.ends_with("time");
+  const std::int64_t length = space.empty() ? integer("spacedimension") : timed ? 4 : 3;
+  Volume volume{.field = {.units = trimmed(text("sampleunits"), "\"")},
+                .first = vector_of(items("spaceorigin", 1)[0], length)};
   for (std::size_t i = 0; i < count; ++i) {
-    Volume::Axis axis{.length = whole(sizes[i]), .step = vector_of(directions[i])};
+    Volume::Axis axis{.length = whole(sizes[i]), .step = vector_of(directions[i], length)};
     const bool directed = axis.step != std::array<double, 4>{};
     // Where nothing is said, a short first axis of four is a vector or a tensor, as is NRRD's custom.
     const bool customary = i == 0 && count > 3 && axis.length <= 9;
