@@ -59,6 +59,8 @@ def test_any_size_is_exact(dataset, tmp_path, width, height):
         (["data.idx", "--size", "1000000x10"], 1, "32767 pixels"),
         (["data.idx", "--size", "big"], 2, "--size"),
         (["data.idx", "--mode", "wire"], 2, "--mode"),
+        (["data.idx", "--exaggerate", "1,0,1"], 1, "each factor of the exaggeration"),
+        (["--connect", "--follow"], 2, "--connect takes FILE, not '--follow'"),
         ([], 2, "needs a dataset"),
     ],
 )

@@ -9,7 +9,7 @@ import pytest
 from support.arrays import assert_same, convert, noise
 from support.programs import error_line, run
 from support.server import Server
-from viewer.pictures import screenshot, without_display
+from viewer.pictures import screenshot, slice_and_bar, without_display
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkIOXML import vtkXMLImageDataReader
 
@@ -139,3 +139,39 @@ def test_plots_have_the_exact_values_under_a_name_that_stays_text(dataset, tmp_p
 def test_a_mistake_gives_one_line_and_no_file(dataset, tmp_path, arguments, status, words):
     assert words in error_line("idx-viewer", dataset, *arguments, status=status, cwd=tmp_path, env=without_display())
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.fixture(scope="module")
+def ocean(tmp_path_factory):
+    """80 x 60 degrees, and 6000 m thick. `even.idx` has the same samples in the proportions that suit a picture."""
+    folder = tmp_path_factory.mktemp("ocean")
+    values = noise((60, 30, 80))
+    convert(folder / "ocean.idx", [values], "--spacing", "1,2,100", "--origin", "0,0,20000")
+    convert(folder / "even.idx", [values], "--spacing", "1,2,0.5", "--origin", "0,0,100")
+    return folder
+
+
+def test_a_needle_is_drawn_in_proportions_that_can_be_seen(ocean, tmp_path):
+    def plane(*arguments):
+        return slice_and_bar(screenshot(tmp_path / "a.png", *arguments, "--slice", "y=7", "--size", "900x400"))[0]
+
+    expected = plane(ocean / "even.idx")
+    assert expected.shape[1] / expected.shape[0] == pytest.approx(80 / 30, rel=0.02)
+    np.testing.assert_allclose(plane(ocean / "ocean.idx", "--save-state", tmp_path / "state.json"), expected, atol=2)
+    assert json.loads((tmp_path / "state.json").read_text())["exaggeration"] == pytest.approx([1, 1, 0.005])
+    np.testing.assert_allclose(plane(tmp_path / "state.json"), expected, atol=2)
+    with Server(ocean, tmp_path) as server:
+        np.testing.assert_allclose(plane("--connect", server.connection_file, "ocean.idx"), expected, atol=2)
+    square = plane(ocean / "ocean.idx", "--exaggerate", "75,1,1")
+    assert square.shape[1] / square.shape[0] == pytest.approx(1, rel=0.02)
+
+
+def test_an_exaggeration_changes_no_exported_number(ocean, tmp_path):
+    for name, factors in [("true", "1,1,1"), ("drawn", "2,1,0.0078125")]:
+        files = ["--line-csv", tmp_path / f"{name}.csv", "--export", tmp_path / f"{name}.vti"]
+        viewer(
+            ocean / "ocean.idx", "--exaggerate", factors, "--slice", "y=7", "--line", "3,14,20100,70,14,25000", *files
+        )
+    assert rows_of(tmp_path / "drawn.csv") == rows_of(tmp_path / "true.csv")
+    assert (tmp_path / "drawn.vti").read_bytes() == (tmp_path / "true.vti").read_bytes()
+    assert image_in(tmp_path / "drawn.vti").GetSpacing() == (1, 2, 100)

@@ -104,6 +104,8 @@ void check_state(const Description& description, const State& state) {
   require(state.slice_pane != Pane::volume, "the slice must be x, y, z or oblique");
   require(!flat_axis(description) || state.layout == Layout::slice,
           "the dataset is 2D, so it has no volume; use --mode slice");
+  require(std::ranges::all_of(state.exaggeration, [](double factor) { return factor >= 1e-30 && factor <= 1e30; }),
+          "each factor of the exaggeration must be from 1e-30 to 1e30");
   check_places(description, state);
   for (const std::optional<Camera>& camera : state.cameras) {
     if (camera) check_camera(*camera);

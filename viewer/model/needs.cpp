@@ -98,7 +98,8 @@ std::vector<View> views_of(const Picture& picture, std::uint64_t gpu_bytes) {
               .width = viewport.width,
               .height = viewport.height,
               .slice = state.axis_slice(pane),
-              .component = input.quantity.component};
+              .component = input.quantity.component,
+              .exaggeration = state.exaggeration};
     if (pane == Pane::oblique) view.plane = state.oblique;
     if (pane == Pane::volume) {
       const std::int64_t texels =

@@ -55,7 +55,7 @@ bool same_scales(const Picture& a, const Picture& b) {
 
 Shot::Shot(std::shared_ptr<const Description> description, State state, const Viewports& viewports, const Terms& terms,
            const Shot* earlier)
-    : description_(std::move(description)), state_(std::move(state)), terms_(terms) {
+    : description_(as_drawn(std::move(description), state.exaggeration)), state_(std::move(state)), terms_(terms) {
   for (const auto& [pane, viewport] : viewports) {
     frames_.push_back({{state_, pane, viewport}, gpu_share(viewports, pane, terms.gpu_bytes)});
   }

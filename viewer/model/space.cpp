@@ -13,6 +13,22 @@ double rounded_index(const Description& description, const Vector3& position, in
 
 }  // namespace
 
+Vector3 scaled(const Vector3& vector, const Vector3& factors) {
+  return {vector[0] * factors[0], vector[1] * factors[1], vector[2] * factors[2]};
+}
+
+Vector3 unscaled(const Vector3& vector, const Vector3& factors) {
+  return {vector[0] / factors[0], vector[1] / factors[1], vector[2] / factors[2]};
+}
+
+std::shared_ptr<const Description> as_drawn(std::shared_ptr<const Description> description,
+                                            const Vector3& exaggeration) {
+  if (exaggeration == Vector3{1, 1, 1}) return description;
+  auto drawn = std::make_shared<Description>(*description);
+  drawn->geometry = drawn->geometry.scaled(exaggeration);
+  return drawn;
+}
+
 Vector3 corner_of(const Bounds& bounds, int number) {
   Vector3 corner;
   for (int axis = 0; axis < 3; ++axis) corner[axis] = (number >> axis & 1) == 1 ? bounds.hi[axis] : bounds.lo[axis];

@@ -2,6 +2,7 @@
 
 // Where a dataset lies in physical space, in the grid's own frame.
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -9,6 +10,15 @@
 #include "idx/view.hpp"
 
 namespace idx::viewer {
+
+/// Multiplies, or divides, axis by axis.
+Vector3 scaled(const Vector3& vector, const Vector3& factors);
+Vector3 unscaled(const Vector3& vector, const Vector3& factors);
+
+/// The dataset as it is drawn under a state's exaggeration. Whatever takes a description together with that state's
+/// cameras, plane or line needs this one. Readings, plots and exports need the original.
+std::shared_ptr<const Description> as_drawn(std::shared_ptr<const Description> description,
+                                            const Vector3& exaggeration);
 
 /// Bit 0 of `number` chooses the side in x, bit 1 in y and bit 2 in z.
 Vector3 corner_of(const Bounds& bounds, int number);

@@ -1,6 +1,8 @@
 #include "model/state.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "command/arguments.hpp"
 #include "idx/error.hpp"
@@ -18,6 +20,26 @@ bool looks_like_an_image(const Description& description, const Quantity& quantit
          field->type == ScalarType::uint8 && (field->components == 3 || field->components == 4);
 }
 
+/// An ocean in degrees and metres would be a needle, and an atmosphere a film. Where the flat or tall cells are to
+/// blame, the last axis is drawn about half as long as the others.
+Vector3 usual_exaggeration(const Description& description) {
+  constexpr double sliver = 10;
+  constexpr double lopsided_cell = 4;
+  const Index3 counts = description.box.size();
+  const Vector3 size = bounds_of(description).size();
+  const int upright = counts[2] > 1 ? 2 : 1;
+  const int across = upright == 2 && counts[1] > 1 && (counts[0] == 1 || size[1] < size[0]) ? 1 : 0;
+  Vector3 factors{1, 1, 1};
+  if (counts[upright] == 1 || counts[across] == 1) return factors;
+  const double shape = size[upright] / size[across];
+  const double cell = shape * static_cast<double>(counts[across]) / static_cast<double>(counts[upright]);
+  if ((shape > sliver && cell > lopsided_cell) || (shape < 1 / sliver && cell < 1 / lopsided_cell)) {
+    const double decade = std::pow(10, std::floor(std::log10(0.5 / shape)));
+    factors[upright] = std::round(0.5 / shape / decade) * decade;
+  }
+  return factors;
+}
+
 State with_defaults(State state, const Description& description) {
   if (state.step == unstated) state.step = description.steps.back().number;
   if (state.slices[0] == unstated) {
@@ -25,7 +47,8 @@ State with_defaults(State state, const Description& description) {
     for (int axis = 0; axis < 3; ++axis) state.slices[axis] = box.lo[axis] + box.size()[axis] / 2;
     if (const std::optional<int> flat = flat_axis(description)) state.slice_pane = static_cast<Pane>(*flat);
   }
-  if (state.oblique.normal == Vector3{}) state.oblique = {bounds_of(description).centre(), {0, -1, 1}};
+  if (state.oblique.normal == Vector3{})
+    state.oblique = {scaled(bounds_of(description).centre(), state.exaggeration), {0, -1, 1}};
   return state;
 }
 
@@ -88,7 +111,10 @@ State first_state(const Description& description, const SourceAddress& source, c
   if (description.fields.empty() || description.steps.empty()) {
     throw Error(ErrorCode::not_found, "the dataset has nothing to show yet; open it once a step is written");
   }
-  State state = with_defaults(wishes.saved.value_or(unstated_state()), description);
+  State state = wishes.saved.value_or(unstated_state());
+  if (!wishes.saved) state.exaggeration = usual_exaggeration(description);
+  if (wishes.exaggeration) exaggerate(state, *wishes.exaggeration);
+  state = with_defaults(std::move(state), description);
   state.source = source;
   state.follow = wishes.follow || (state.follow && wishes.step.empty());
   if (!wishes.step.empty()) state.step = command::choose_step(description, wishes.step);
@@ -102,7 +128,8 @@ State first_state(const Description& description, const SourceAddress& source, c
   state.layout = wishes.layout.value_or(state.layout);
   state.transfer = wishes.transfer.value_or(state.transfer);
   if (wishes.point) state.point = wishes.point;
-  if (wishes.line) state.line = wishes.line;
+  if (wishes.line)
+    state.line = {scaled(wishes.line->from, state.exaggeration), scaled(wishes.line->to, state.exaggeration)};
   check_state(description, state);
   return state;
 }
@@ -143,6 +170,19 @@ void fly_to(State& state, const Description& description, std::int64_t step, con
     const auto pane = static_cast<Pane>(number);
     state.camera(pane) = centred_on(camera_of(description, state, pane, {}), position, samples_in_view * widest);
   }
+}
+
+void exaggerate(State& state, const Vector3& factors) {
+  if (factors == state.exaggeration) return;
+  const Vector3 change = unscaled(factors, std::exchange(state.exaggeration, factors));
+  state.oblique = {scaled(state.oblique.point, change), unscaled(state.oblique.normal, change)};
+  if (state.line) state.line = {scaled(state.line->from, change), scaled(state.line->to, change)};
+  state.cameras = {};
+}
+
+std::optional<Line> physical_line(const State& state) {
+  if (!state.line) return std::nullopt;
+  return Line{unscaled(state.line->from, state.exaggeration), unscaled(state.line->to, state.exaggeration)};
 }
 
 std::optional<int> flat_axis(const Description& description) {

@@ -106,7 +106,7 @@ enum class Transfer : std::uint8_t {
   display,  ///< Within an error that is too small to change a colour by more than one shade.
 };
 
-/// Between two positions in the grid's frame.
+/// Between two positions.
 struct Line {
   Vector3 from{};
   Vector3 to{};
@@ -138,6 +138,9 @@ struct State {
   bool show_axes = true;
   bool slices_in_volume = true;  ///< In the linked layout, the volume's pane shows where the slices lie.
   Background background = Background::automatic;
+  /// Multiplies the lengths along each axis. The cameras, the oblique plane and the line lie in the frame that this
+  /// gives, so change it with `exaggerate`.
+  Vector3 exaggeration{1, 1, 1};
 
   std::optional<Index3> point{};  ///< The sample whose history is plotted.
   std::optional<Line> line{};     ///< What is plotted along.
@@ -185,7 +188,8 @@ struct Wishes {
   std::optional<Range> fixed_range{};
   std::optional<Transfer> transfer{};
   std::optional<Index3> point{};
-  std::optional<Line> line{};
+  std::optional<Line> line{};  ///< Physical.
+  std::optional<Vector3> exaggeration{};
 };
 
 /// By default the first field, the last step and the middle z slice. Throws if a wish cannot be met.
@@ -204,6 +208,12 @@ Layer& ensure_layer(State& state, LayerKind kind);
 /// Makes a sample the point, puts the slices through it, and centres the cameras on it,
 /// near enough to tell the samples apart.
 void fly_to(State& state, const Description& description, std::int64_t step, const Index3& sample);
+
+/// Keeps the oblique plane and the line where they are in the data, and resets the cameras.
+void exaggerate(State& state, const Vector3& factors);
+
+/// The state's line without the exaggeration.
+std::optional<Line> physical_line(const State& state);
 
 /// The axis along which 2D data has one sample. Such data has no volume, and one slice.
 std::optional<int> flat_axis(const Description& description);

@@ -200,6 +200,7 @@ struct Form<Document> {
     visit("show_axes", state.show_axes);
     visit("slices_in_volume", state.slices_in_volume);
     visit("background", state.background);
+    visit("exaggeration", state.exaggeration);
     visit("point", state.point);
     visit("line", state.line);
     visit("transfer", state.transfer);

@@ -15,6 +15,8 @@ constexpr double label_room = 48;
 constexpr double arm_length = 22;
 
 constexpr std::size_t longest_label = 7;
+/// On a shorter ruler, two labels would be printed over each other.
+constexpr double least_places_for_two = 0.6;
 constexpr TextStyle label_style{.size = 11.5, .faint = true};
 constexpr TextStyle name_style{.size = 13, .anchor = {0.5, 0.5}};
 
@@ -36,6 +38,7 @@ Ruler ruler_of(const std::string& name, const Range& range, double places) {
     ruler.ticks = ticks_of(ValueScale({range.min - offset.value, range.max - offset.value}), most);
     for (Tick& tick : ruler.ticks) tick.value += offset.value;
   }
+  if (places < least_places_for_two && !ruler.ticks.empty()) ruler.ticks.resize(1);
   for (Tick& tick : ruler.ticks) tick.label = typeset(tick.label);
   return ruler;
 }
@@ -84,7 +87,7 @@ QPointF outward_from(const QLineF& line, const QPointF& centre) {
 }
 
 /// False if no edge along the axis shows whole.
-bool draw_edge_ticks(Pen& pen, const Projection& view, const Bounds& box, int axis) {
+bool draw_edge_ticks(Pen& pen, const Projection& view, const Bounds& box, int axis, double exaggeration) {
   const std::optional<Pixel> centre = view.pixel_of(box.centre());
   std::optional<std::pair<Edge, QLineF>> best;
   const auto down_and_left = [&](const QLineF& line) {
@@ -102,11 +105,12 @@ bool draw_edge_ticks(Pen& pen, const Projection& view, const Bounds& box, int ax
   const auto& [edge, line] = *best;
   const QPointF outward = outward_from(line, point_of(*centre));
   const double each = std::abs(outward.x()) > 0.8 ? 36 : 55;
-  const Ruler ruler = ruler_of(axis_name(axis), {box.lo[axis], box.hi[axis]}, line.length() / pen.unit() / each);
+  const Range physical{box.lo[axis] / exaggeration, box.hi[axis] / exaggeration};
+  const Ruler ruler = ruler_of(axis_name(axis), physical, line.length() / pen.unit() / each);
   double reach = 0;
   for (const Tick& tick : ruler.ticks) {
     Vector3 position = edge.from;
-    position[axis] = tick.value;
+    position[axis] = tick.value * exaggeration;
     const QPointF at = point_of(view.pixel_of(position).value_or(Pixel{}));
     reach = std::max(reach, draw_tick(pen, at, outward, tick.label, 2 * label_room * pen.unit()));
   }
@@ -147,16 +151,17 @@ void draw_slice_axes(Pen& pen, const Projection& view, const Bounds& dataset, co
   const QRectF rect = plane_rect(view, dataset);
   if (rect.isNull()) return;
   pen.frame(rect, colour_of(pen.theme().lines));
+  const bool oblique = pane == Pane::oblique;
+  if (oblique && state.exaggeration != Vector3{1, 1, 1}) return;
   const CameraAxes axes = axes_of(view.camera());
-  const Vector3 zero = pane == Pane::oblique ? state.oblique.point : Vector3{};
+  const Vector3 zero = oblique ? state.oblique.point : Vector3{};
   // The frame is rounded to whole pixels, and a tick at the very end of the data must not fall off it.
   const QRectF ruled = rect.adjusted(-0.5, -0.5, 0.5, 0.5);
-  const Vector3 lo = view.position_at({ruled.left(), ruled.bottom()}) - zero;
-  const Vector3 hi = view.position_at({ruled.right(), ruled.top()}) - zero;
+  const Vector3 lo = unscaled(view.position_at({ruled.left(), ruled.bottom()}) - zero, state.exaggeration);
+  const Vector3 hi = unscaled(view.position_at({ruled.right(), ruled.top()}) - zero, state.exaggeration);
   const Range across{dot(lo, axes.right), dot(hi, axes.right)};
   const Range upward{dot(lo, axes.up), dot(hi, axes.up)};
   const double unit = pen.unit();
-  const bool oblique = pane == Pane::oblique;
 
   const Ruler bottom =
       ruler_of(oblique ? "distance across" : axis_name(pane == Pane::x ? 1 : 0), across, rect.width() / unit / 55);
@@ -190,9 +195,9 @@ void draw_edges(Pen& pen, const Projection& view, const Bounds& box, Edges which
   }
 }
 
-void draw_volume_axes(Pen& pen, const Projection& view, const Bounds& box) {
+void draw_volume_axes(Pen& pen, const Projection& view, const Bounds& box, const Vector3& exaggeration) {
   int ruled = 0;
-  for (int axis = 0; axis < 3; ++axis) ruled += draw_edge_ticks(pen, view, box, axis) ? 1 : 0;
+  for (int axis = 0; axis < 3; ++axis) ruled += draw_edge_ticks(pen, view, box, axis, exaggeration[axis]) ? 1 : 0;
   if (ruled < 3) draw_directions(pen, view);
 }
 

@@ -127,11 +127,16 @@ class Scene::Impl {
     return cards;
   }
 
-  /// An oblique slice cannot follow a plane that has turned, and neither can a picture follow another dataset.
+  /// An oblique slice cannot follow a plane that has turned, nor any picture another dataset or shape.
   const State& state_for(const Picture& picture) const {
     const State& own = picture.request.state;
     const bool turned = picture.request.pane == Pane::oblique && own.oblique.normal != showing_.state.oblique.normal;
-    return turned || !picture.description->box.contains(showing_.state.slices) ? own : showing_.state;
+    return turned || !shares_frame(picture) ? own : showing_.state;
+  }
+
+  bool shares_frame(const Picture& picture) const {
+    return picture.description->box.contains(showing_.state.slices) &&
+           picture.request.state.exaggeration == showing_.state.exaggeration;
   }
 
   Projection view_of(const Picture& picture) const {
@@ -186,13 +191,13 @@ class Scene::Impl {
     }
     if (axes) {
       draw_edges(pen, view, dataset, Edges::outline, colour_of(showing_.theme.lines));
-      draw_volume_axes(pen, view, dataset);
+      draw_volume_axes(pen, view, dataset, picture.request.state.exaggeration);
     }
     paint_markers(pen, picture, view);
   }
 
   void paint_markers(Pen& pen, const Picture& picture, const Projection& view) const {
-    if (!picture.description->box.contains(showing_.state.slices)) return;
+    if (!shares_frame(picture)) return;
     pen.painter().save();
     pen.painter().setClipRect(rect_of(view.area()));
     draw_markers(pen, showing_, picture, view);

@@ -39,8 +39,8 @@ class Batch {
         size_(launch.size.value_or(usual_size)) {
     News news;
     while (!news.description) news = next_news();
-    description_ = news.description;
-    state_ = first_state(*description_, news.address, launch.wishes);
+    state_ = first_state(*news.description, news.address, launch.wishes);
+    description_ = as_drawn(news.description, state_.exaggeration);
   }
 
   /// Before any work, so that a mistake costs no time and leaves no file.
@@ -74,7 +74,8 @@ class Batch {
   }
 
   void write_line(const std::string& path) {
-    write_file(path, csv_of(answer(plot_along(quantity(), state_.step, state_.line->from, state_.line->to))));
+    const Line line = physical_line(state_).value();
+    write_file(path, csv_of(answer(plot_along(quantity(), state_.step, line.from, line.to))));
   }
 
   void write_history(const std::string& path) {

@@ -38,20 +38,23 @@ void add_position_row(Document& document, Section* section, int axis) {
     section->show_row(row, shown && box.size()[axis] > 1);
     slider->setRange(static_cast<int>(box.lo[axis]), static_cast<int>(box.hi[axis] - 1));
     slider->setValue(static_cast<int>(state.slices[axis]));
-    slider->setToolTip(to_qt(plane_text(document.description(), {axis, state.slices[axis]})));
+    slider->setToolTip(to_qt(plane_text(document.description(), state.exaggeration, {axis, state.slices[axis]})));
     index->set_value(static_cast<double>(state.slices[axis]), 1);
   });
 }
 
-QWidget* add_vector_row(Document& document, Section* section, const QString& name, Vector3 Plane::* vector) {
+QWidget* add_vector_row(Document& document, Section* section, const QString& name, Vector3 (*get)(const State&),
+                        void (*set)(State&, const Vector3&)) {
   std::array<NumberEdit*, 3> edits{};
   for (int axis = 0; axis < 3; ++axis) {
-    edits[axis] = new NumberEdit(name + " " + axis_name(axis), [&document, vector, axis](double value) {
-      document.edit([&](State& state) { (state.oblique.*vector)[axis] = value; });
+    edits[axis] = new NumberEdit(name + " " + axis_name(axis), [=, &document](double value) {
+      Vector3 vector = get(document.state());
+      vector[axis] = value;
+      document.edit([&](State& state) { set(state, vector); });
     });
   }
   document.watch([=, &document] {
-    for (int axis = 0; axis < 3; ++axis) edits[axis]->set_value((document.state().oblique.*vector)[axis]);
+    for (int axis = 0; axis < 3; ++axis) edits[axis]->set_value(get(document.state())[axis]);
   });
   return section->add(name, make_row({edits[0], edits[1], edits[2]}));
 }
@@ -80,8 +83,12 @@ void add_oblique_rows(Document& document, Section* section) {
                   }),
       "Slides the plane along its normal");
   offset->setMinimum(1);
-  QWidget* point = add_vector_row(document, section, "Point", &Plane::point);
-  QWidget* normal = add_vector_row(document, section, "Normal", &Plane::normal);
+  QWidget* point = add_vector_row(
+      document, section, "Point", [](const State& state) { return unscaled(state.oblique.point, state.exaggeration); },
+      [](State& state, const Vector3& physical) { state.oblique.point = scaled(physical, state.exaggeration); });
+  QWidget* normal = add_vector_row(
+      document, section, "Normal", [](const State& state) { return scaled(state.oblique.normal, state.exaggeration); },
+      [](State& state, const Vector3& physical) { state.oblique.normal = unscaled(physical, state.exaggeration); });
   document.watch([=, &document] {
     const State& state = document.state();
     const bool shown = state.layout == Layout::slice && state.slice_pane == Pane::oblique;
@@ -115,6 +122,14 @@ Section* make_slice_section(Document& document) {
     plane->set_current(static_cast<int>(state.slice_pane));
     interpolation->set_current(static_cast<int>(state.interpolation));
   });
+  return section;
+}
+
+Section* make_shape_section(Document& document) {
+  auto* section = new Section("Proportions");
+  add_vector_row(
+      document, section, "Exaggerate", [](const State& state) { return state.exaggeration; }, exaggerate)
+      ->setToolTip("Multiplies the lengths along x, y and z. The axes keep their true coordinates");
   return section;
 }
 

@@ -308,7 +308,8 @@ QWidget* make_display_panel(Document& document) {
   auto* layout = new QVBoxLayout(sections);
   layout->setContentsMargins({});
   layout->setSpacing(0);
-  for (Section* section : {slice, colours, volume, surface, surface_colours, crop, contours})
+  for (Section* section :
+       {slice, colours, volume, surface, surface_colours, crop, contours, make_shape_section(document)})
     layout->addWidget(section);
   layout->addStretch();
   document.watch([=, &document] {

@@ -132,7 +132,8 @@ bool Document::edit(const std::function<void(State&)>& change, const std::string
   State changed = state();
   try {
     change(changed);
-    if (changed.layers != state().layers || changed.crop != state().crop || changed.oblique != state().oblique) {
+    if (changed.layers != state().layers || changed.crop != state().crop || changed.oblique != state().oblique ||
+        changed.exaggeration != state().exaggeration) {
       check_state(*description_, changed);
     }
   } catch (const Error& error) {
@@ -146,14 +147,24 @@ bool Document::edit(const std::function<void(State&)>& change, const std::string
   }
   history_.record(state(), changed, gesture);
   gesture_timer_.start();
-  screen_.state = std::move(changed);
+  take_state(std::move(changed));
   show();
   return true;
 }
 
+void Document::take_description(std::shared_ptr<const Description> description) {
+  description_ = std::move(description);
+  drawn_ = as_drawn(description_, state().exaggeration);
+}
+
+void Document::take_state(State state) {
+  if (state.exaggeration != screen_.state.exaggeration) drawn_ = as_drawn(description_, state.exaggeration);
+  screen_.state = std::move(state);
+}
+
 void Document::restore(State state) {
   if (playing() || state.follow) state.step = screen_.state.step;
-  screen_.state = std::move(state);
+  take_state(std::move(state));
   if (session_) show();
 }
 
@@ -241,7 +252,7 @@ void Document::adopt(const News& news) {
     history_ = {};
     pictures_.clear();
   }
-  description_ = news.description;
+  take_description(news.description);
   session_ = std::move(attempt.session);
   activity_ = news.activity;
   ++epoch_;
@@ -254,7 +265,7 @@ void Document::read_session_news() {
   pass_question(news, activity_.connection);
   if (connected(news.activity) && !connected(activity_)) ++epoch_;
   activity_ = news.activity;
-  if (news.description) description_ = news.description;
+  if (news.description) take_description(news.description);
   if (news.step) screen_.state.step = *news.step;
   for (auto& [pane, picture] : news.pictures) {
     if (!screen_.viewports.contains(pane)) continue;

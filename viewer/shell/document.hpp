@@ -67,7 +67,8 @@ class Document : public QObject {
 
   // These hold only while a dataset is open.
   const State& state() const { return screen_.state; }
-  const Description& description() const { return *description_; }
+  /// As it is drawn.
+  const Description& description() const { return *drawn_; }
   const std::shared_ptr<const Description>& shared_description() const { return description_; }
   Session& session() { return *session_; }
   const Pictures& pictures() const { return pictures_; }
@@ -100,6 +101,8 @@ class Document : public QObject {
   void read_session_news();
   void pass_question(const News& news, const std::optional<ConnectionStatus>& before) const;
   void adopt(const News& news);
+  void take_description(std::shared_ptr<const Description> description);
+  void take_state(State state);
   void restore(State state);
   void show();
   void announce();
@@ -117,6 +120,7 @@ class Document : public QObject {
   Viewport size_{640, 480};
   double device_pixel_ratio_ = 1;
   std::shared_ptr<const Description> description_;
+  std::shared_ptr<const Description> drawn_;
   Pictures pictures_;
   Activity activity_;
   std::string problem_;

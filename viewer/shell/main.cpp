@@ -59,7 +59,8 @@ class Group {
 
   CLI::Option* text(Text name, Text form, Text help, std::string& value) {
     return add(name, form, help, [=, &value](Text text) {
-      if (text.empty()) refuse(name, form, text);
+      // The parser would take the next option for a value that was left out.
+      if (text.empty() || text.starts_with("--")) refuse(name, form, text);
       value = text;
     });
   }
@@ -155,6 +156,8 @@ void define_picture(CLI::App& app, Launch& launch) {
   group.choice("--scale", "linear|log|symmetric_log", "Of the colours (default: linear)", wishes.scale);
   group.add("--range", "step|all|MIN,MAX", "Of the colours: this step's (default), all steps', or fixed",
             [&](Text text) { take_range(text, wishes); });
+  group.add("--exaggerate", "FX,FY,FZ", "Multiplies lengths (default: 1,1,1, unless that would show a sliver)",
+            [&](Text text) { wishes.exaggeration = command::parse_vector3("--exaggerate", text); });
   group.add("--point", "X,Y,Z", "The sample whose history is plotted", [&](Text text) { take_point(text, wishes); });
   group.add("--line", "X0,Y0,Z0,X1,Y1,Z1", "The physical positions to plot between",
             [&](Text text) { take_line(text, wishes); });

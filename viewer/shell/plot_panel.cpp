@@ -81,7 +81,7 @@ PlotPanel::Topic PlotPanel::topic() const {
     return topic;
   }
   topic.step = document_.step();
-  if (topic.kind == PlotKind::line) topic.line = state.line;
+  if (topic.kind == PlotKind::line) topic.line = physical_line(state);
   const Input* input = document_.input(Role::colours);
   if (topic.kind == PlotKind::histogram && input && input->quantity == topic.quantity && input->scale.varies())
     topic.bins = input->scale;

@@ -50,6 +50,18 @@ void check_picture(const View& view) {
   }
 }
 
+void check_exaggeration(const Description& description, const View& view) {
+  for (int axis = 0; axis < 3; ++axis) {
+    const double factor = view.exaggeration[axis];
+    if (factor == 1) continue;
+    const double lo = factor * description.geometry.position(axis, static_cast<double>(description.box.lo[axis] - 1));
+    const double hi = factor * description.geometry.position(axis, static_cast<double>(description.box.hi[axis]));
+    if (!(hi - lo >= 1 / largest_coordinate && usable(lo) && usable(hi))) {
+      refuse("the exaggeration " + real_text(factor) + " is not positive, or leaves the dataset no finite size");
+    }
+  }
+}
+
 void check_cuts(const View& view) {
   if (view.crop && view.crop->empty()) refuse("the crop box " + to_string(*view.crop) + " is empty or reversed");
   if (!view.plane) return;
@@ -92,6 +104,7 @@ void check_view(const Description& description, const View& view) {
   const Field field = resolve_field(description, view.field);
   description.step(view.step);
   check_shape(description, view.slice);
+  check_exaggeration(description, view);
   check_cuts(view);
   check_values(field, view);
   check_picture(view);

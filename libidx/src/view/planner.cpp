@@ -230,7 +230,10 @@ class Planner {
 ViewPlan plan_view(const Description& description, const View& view, const RangeLookup& ranges,
                    const LevelLookup& levels) {
   check_view(description, view);
-  return Planner(description, view, ranges, levels).plan();
+  if (view.exaggeration == Vector3{1, 1, 1}) return Planner(description, view, ranges, levels).plan();
+  Description drawn = description;
+  drawn.geometry = description.geometry.scaled(view.exaggeration);
+  return Planner(drawn, view, ranges, levels).plan();
 }
 
 }  // namespace idx

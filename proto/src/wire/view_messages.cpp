@@ -107,6 +107,7 @@ v1::View to_wire(const View& view) {
   if (view.component != value_or_magnitude) message.set_component(view.component);
   if (view.crop) *message.mutable_crop() = to_wire(*view.crop);
   message.set_tolerance(view.tolerance);
+  if (view.exaggeration != Vector3{1, 1, 1}) *message.mutable_exaggeration() = to_wire(view.exaggeration);
   return message;
 }
 
@@ -127,6 +128,7 @@ View from_wire(const v1::View& message) {
   if (message.has_byte_budget()) view.byte_budget = message.byte_budget();
   if (message.has_visible_values()) view.visible_values = from_wire(message.visible_values());
   if (message.has_component()) view.component = message.component();
+  if (message.has_exaggeration()) view.exaggeration = from_wire(message.exaggeration());
   return view;
 }
 
