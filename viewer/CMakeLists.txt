@@ -35,7 +35,8 @@ add_library(idx_viewer_engine STATIC
   model/surveys.cpp
   model/undo.cpp
   model/values.cpp
-  model/wording.cpp)
+  model/wording.cpp
+  model/world.cpp)
 target_include_directories(idx_viewer_engine
   PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/proto/include PRIVATE ${PROJECT_SOURCE_DIR}/resources)
 target_link_libraries(idx_viewer_engine

@@ -17,6 +17,7 @@ idx_add_test(viewer_scheduler LIBRARIES idx_viewer_engine)
 idx_add_test(viewer_threads LIBRARIES idx_viewer_engine)
 add_dependencies(viewer_session_test idx-cli idx-server)
 idx_add_pytest(viewer_exports)
+idx_add_pytest(viewer_world)
 
 add_library(idx_window_driver STATIC window_driver.cpp)
 target_include_directories(idx_window_driver PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

@@ -6,6 +6,7 @@
 #include "plain_volume.hpp"
 #include "scene/figure.hpp"
 #include "scene/scene.hpp"
+#include "support/checks.hpp"
 
 using namespace idx;
 using namespace idx::viewer;
@@ -342,6 +343,18 @@ class ViewerSceneTest : public QObject {
     QVERIFY(!scene.settled());
     while (!scene.settled()) scene.refine();
     QCOMPARE(share_differing(painted(), expected, 3), 0.0);
+  }
+
+  void a_texture_that_opengl_refuses_is_an_error_and_no_empty_picture() {
+    const FormulaPicture data = volume_of({81, 81, 81}, {0, 1}, ball({40, 40, 40}));
+    const Page page = figure_page(data.state, small);
+    Picture picture = data.picture(Pane::volume, page.panes.at(Pane::volume).size());
+    Texture& texture = picture.solid.slabs.at(0);
+    texture.grid.count = {100'000, 2, 2};
+    texture.texels.resize(texture.grid.size());
+    figure_->begin(data.state, small, {{Pane::volume, std::make_shared<Picture>(picture)}});
+    IDX_VERIFY_ERROR(unsupported, "GPU budget", figure_->image());
+    QVERIFY(!coloured_part(draw(data).pane).isEmpty());
   }
 };
 

@@ -1,7 +1,9 @@
 // Opening, slices, the volume, and whether the picture can be trusted.
 
 #include <QAction>
+#include <QScopeGuard>
 #include <QSet>
+#include <QSlider>
 #include <QTest>
 #include <filesystem>
 
@@ -383,6 +385,54 @@ class ViewerWindowTest : public QObject {
     }
     user_.reset();
     QCOMPARE(Settings().theme(), ThemeChoice::dark);
+  }
+
+  void a_mirrored_grid_is_read_and_handled_in_the_world() {
+    const Geometry geometry{.to_world = std::array<double, 12>{-1, 0, 0, 100, 0, 1, 0, 0, 0, 0, -2, 0}};
+    write_step(folder_ / "mirrored.idx", {.size = slope_grid, .fields = {{"f"}}, .geometry = geometry}, 0, slope_at);
+    user_->open({folder_ / "mirrored.idx"});
+    const Vector3 held{30, 10, 20};
+    QVERIFY(user_->place_of(held).x() > user_->middle().x());
+    user_->point_at(user_->place_of(held));
+    user_->wait_for_text("Reading", "f = 110  ·  at 70, 10, -40  ·  sample 30, 10, 20");
+    const QPoint to = user_->place_of(held) + QPoint(-40, -25);
+    user_->drag(user_->place_of(held), to);
+    user_->turn_wheel(3, to);
+    QVERIFY((user_->place_of(held) - to).manhattanLength() <= 2);
+    user_->wait_for_final();
+    QCOMPARE(user_->wrong_share(slope_colours()), 0.0);
+
+    user_->click("Oblique");
+    user_->type("Point z", "-12");
+    QCOMPARE(user_->state().oblique.point[2], 6.0);
+    QCOMPARE(user_->text("Point x"), "55.5");
+  }
+
+  void numbers_are_typed_as_the_locale_has_them() {
+    user_->open({folder_ / "slope.idx"});
+    user_->click("Show contour lines");
+    user_->type("Contour values", "10,50");
+    QCOMPARE(user_->state().layer(LayerKind::contours)->values, (std::vector<double>{10, 50}));
+    const auto restore = qScopeGuard([before = QLocale()] { QLocale::setDefault(before); });
+    QLocale::setDefault(QLocale::German);
+    user_->type("Contour values", "10,5, 20.25 30");
+    QCOMPARE(user_->state().layer(LayerKind::contours)->values, (std::vector<double>{10.5, 20.25, 30}));
+    user_->click("Oblique");
+    user_->type("Point z", "7,5");
+    QCOMPARE(user_->state().oblique.point[2], 7.5);
+  }
+
+  void a_slider_reaches_the_end_of_an_axis_past_32_bits() {
+    constexpr std::int64_t length = 5'000'000'000;
+    const Box patch{{}, {2, 2, 2}};
+    const Bytes values = evaluate({"f"}, lattice_in(patch), slope_at);
+    Writer writer(folder_ / "long.idx", {.size = {2, 2, length}, .fields = {{"f"}}, .options = {.sync = false}});
+    Step step = writer.begin_step(0, {.partial = true});
+    step.put_bytes("f", patch, ScalarType::float32, values);
+    step.commit();
+    user_->document().open({folder_ / "long.idx"});
+    dynamic_cast<QSlider&>(user_->widget("Slice z")).triggerAction(QSlider::SliderToMaximum);
+    QVERIFY(user_->state().slices[2] > length - 10);
   }
 
   void the_window_works_and_closes_while_its_source_hangs() {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numbers>
 
+#include "model/world.hpp"
+
 namespace idx::viewer {
 namespace {
 
@@ -33,12 +35,20 @@ double smallest_gap(const Description& description) {
   return gap;
 }
 
-Vector3 upward_for(const Vector3& backward) { return along(std::abs(backward[2]) > 0.8 ? 1 : 2); }
+/// A direction as the rulers count it, in the grid's frame.
+Vector3 by_rulers(const Description& description, const Vector3& direction) {
+  return scaled(direction, World(description.geometry).senses());
+}
+
+Vector3 upward_for(const Description& description, const Vector3& backward) {
+  return by_rulers(description, along(std::abs(backward[2]) > 0.8 ? 1 : 2));
+}
 
 /// Shows all of the plane's cut through the box, from the side to which its normal points.
-Camera facing(const Bounds& bounds, const Plane& plane, double aspect) {
+Camera facing(const Description& description, const Plane& plane, double aspect) {
+  const Bounds bounds = bounds_of(description);
   const Vector3 backward = normalized(plane.normal);
-  const Vector3 right = normalized(cross(upward_for(backward), backward));
+  const Vector3 right = normalized(cross(upward_for(description, backward), backward));
   const Vector3 up = cross(backward, right);
   const double diagonal = length(bounds.size());
   const Vector3 foot = bounds.centre() + dot(plane.point - bounds.centre(), backward) * backward;
@@ -68,8 +78,8 @@ Camera overview_camera(const Description& description, const Viewport& viewport)
   // A flat domain is seen from higher up, or it would be mostly edge.
   const Vector3 size = bounds.size();
   const double height = std::lerp(0.95, 0.55, std::min(1.0, size[2] / std::min(size[0], size[1])));
-  const Vector3 backward = normalized({0.5, -1, height});
-  Camera camera{.position = backward, .up = along(2)};
+  const Vector3 backward = by_rulers(description, normalized({0.5, -1, height}));
+  Camera camera{.position = backward, .up = by_rulers(description, along(2))};
   const CameraAxes axes = axes_of(camera);
   double distance = 0;
   for (int corner = 0; corner < 8; ++corner) {
@@ -96,7 +106,7 @@ Camera camera_of(const Description& description, const State& state, Pane pane, 
   if (pane == Pane::volume) {
     return own ? *own : overview_camera(description, viewport);
   }
-  Camera camera = pane == Pane::oblique ? facing(bounds_of(description), state.oblique, viewport.aspect())
+  Camera camera = pane == Pane::oblique ? facing(description, state.oblique, viewport.aspect())
                                         : default_camera(description, state.axis_slice(pane), viewport.aspect());
   if (!own) return camera;
   const Vector3 forward = axes_of(camera).forward;
@@ -149,10 +159,11 @@ Camera zoomed(Camera camera, const Description& description, double factor, doub
   return panned(camera, x, y);
 }
 
-Camera looking_along(Camera camera, int axis, bool from_positive) {
-  const Vector3 backward = (from_positive ? 1.0 : -1.0) * along(axis);
+Camera looking_along(Camera camera, const Description& description, int axis) {
+  const Vector3 positive = by_rulers(description, along(axis));
+  const Vector3 backward = (dot(axes_of(camera).forward, positive) < -0.999 ? -1.0 : 1.0) * positive;
   camera.position = camera.focal_point + length(camera.position - camera.focal_point) * backward;
-  camera.up = upward_for(backward);
+  camera.up = upward_for(description, backward);
   return camera;
 }
 

@@ -25,7 +25,7 @@ struct CameraAxes {
 
 CameraAxes axes_of(const Camera& camera);
 
-/// Shows the whole volume with z upwards, and leaves room for the labels of its axes.
+/// Shows the whole volume with the world's z upwards, and leaves room for the labels of its axes.
 Camera overview_camera(const Description& description, const Viewport& viewport);
 
 /// The plane that a pane shows. Absent for the volume.
@@ -49,7 +49,7 @@ Camera panned(Camera camera, double x, double y);
 /// sight.
 Camera zoomed(Camera camera, const Description& description, double factor, double x, double y);
 
-/// Turns about the focal point to look along an axis, from its positive side or from its negative one.
-Camera looking_along(Camera camera, int axis, bool from_positive);
+/// Turns about the focal point to look along an axis from its positive side, or from the other if it is there already.
+Camera looking_along(Camera camera, const Description& description, int axis);
 
 }  // namespace idx::viewer

@@ -98,7 +98,8 @@ std::optional<Projection> plane_widget(const Description& description, const Sta
   const Area& area = page.panes.at(pane);
   const int side =
       std::max(1, std::min(static_cast<int>(inset_side * page.unit), std::min(area.width, area.height) / 2));
-  return Projection(overview_camera(description, {side, side}), {area.x + area.width - side, area.y, side, side});
+  return Projection(overview_camera(description, {side, side}), {area.x + area.width - side, area.y, side, side},
+                    mirror_of(description, Pane::volume));
 }
 
 std::vector<PlacedHandle> handles_of(const Description& description, const State& state, const Page& page) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/world.hpp"
+
 namespace idx::viewer {
 namespace {
 
@@ -90,10 +92,22 @@ Page figure_page(const State& state, const Viewport& size) {
   return page_of(state, size, std::max(fitting, std::min(0.8, 1.5 * fitting)));
 }
 
-Projection::Projection(const Camera& camera, const Area& area) : camera_(camera), axes_(axes_of(camera)), area_(area) {}
+Mirror mirror_of(const Description& description, Pane pane) {
+  const World world(description.geometry);
+  // These panes' cameras turn with the world, which leaves only its handedness.
+  if (pane == Pane::oblique || pane == Pane::volume) return {.across = world.mirrored() ? -1.0 : 1.0};
+  return {world.senses()[pane == Pane::x ? 1 : 0], world.senses()[pane == Pane::z ? 1 : 2]};
+}
+
+Projection::Projection(const Camera& camera, const Area& area, const Mirror& mirror)
+    : camera_(camera), axes_(axes_of(camera)), area_(area), mirror_(mirror) {
+  axes_.right = mirror.across * axes_.right;
+  axes_.up = mirror.upward * axes_.up;
+}
 
 Projection::Projection(const Description& description, const State& state, const Page& page, Pane pane)
-    : Projection(camera_of(description, state, pane, page.panes.at(pane).size()), page.panes.at(pane)) {}
+    : Projection(camera_of(description, state, pane, page.panes.at(pane).size()), page.panes.at(pane),
+                 mirror_of(description, pane)) {}
 
 std::optional<Pixel> Projection::pixel_of(const Vector3& position) const {
   const Vector3 offset = position - camera_.focal_point;
@@ -114,17 +128,23 @@ Vector3 Projection::sight_to(const Vector3& position) const {
   return camera_.parallel ? axes_.forward : position - camera_.position;
 }
 
+Pixel Projection::way(const Pixel& from, const Pixel& to) const {
+  return {mirror_.across * (to.x - from.x) / area_.height, mirror_.upward * (from.y - to.y) / area_.height};
+}
+
 Camera Projection::panned(const Pixel& from, const Pixel& to) const {
-  return viewer::panned(camera_, (to.x - from.x) / area_.height, (from.y - to.y) / area_.height);
+  const auto [x, y] = way(from, to);
+  return viewer::panned(camera_, x, y);
 }
 
 Camera Projection::orbited(const Pixel& from, const Pixel& to) const {
-  return viewer::orbited(camera_, (to.x - from.x) / area_.height, (from.y - to.y) / area_.height);
+  const auto [x, y] = way(from, to);
+  return viewer::orbited(camera_, x, y);
 }
 
 Camera Projection::zoomed(const Description& description, double factor, const Pixel& about) const {
   const Pixel place = place_in(area_, about);
-  return viewer::zoomed(camera_, description, factor, place.x, place.y);
+  return viewer::zoomed(camera_, description, factor, mirror_.across * place.x, mirror_.upward * place.y);
 }
 
 }  // namespace idx::viewer

@@ -49,14 +49,26 @@ Page screen_page(const State& state, const Viewport& size, double device_pixel_r
 /// Its text grows with it, so a figure looks the same at any size.
 Page figure_page(const State& state, const Viewport& size);
 
+/// With -1, what a camera sees is turned over: from left to right, or from bottom to top. Cameras are right-handed in
+/// the grid's frame, so only this can show a grid that is mirrored in the world.
+struct Mirror {
+  double across = 1;
+  double upward = 1;
+};
+
+Mirror mirror_of(const Description& description, Pane pane);
+
 /// Maps between physical space and the pixels of an area.
 class Projection {
  public:
-  Projection(const Camera& camera, const Area& area);
+  Projection(const Camera& camera, const Area& area, const Mirror& mirror);
   Projection(const Description& description, const State& state, const Page& page, Pane pane);
 
   const Camera& camera() const { return camera_; }
   const Area& area() const { return area_; }
+  const Mirror& mirror() const { return mirror_; }
+  /// Those of the picture, after the mirror.
+  const CameraAxes& axes() const { return axes_; }
 
   /// It may lie outside the area. Absent for a point behind the eye.
   std::optional<Pixel> pixel_of(const Vector3& position) const;
@@ -71,9 +83,13 @@ class Projection {
   Camera zoomed(const Description& description, double factor, const Pixel& about) const;
 
  private:
+  /// A move of the mouse, as the camera sees it.
+  Pixel way(const Pixel& from, const Pixel& to) const;
+
   Camera camera_;
   CameraAxes axes_;
   Area area_;
+  Mirror mirror_;
 };
 
 }  // namespace idx::viewer

@@ -48,9 +48,10 @@ std::vector<Reading> read_points(const Inquiry& inquiry, const Quantity& quantit
   std::vector<Reading> readings;
   for (const ProbedStep& probed : result.steps) {
     for (std::size_t i = 0; i < points.size(); ++i) {
+      const Vector3 position = inquiry.description.geometry.world_point(position_of(inquiry.description, points[i]));
       Reading& reading = readings.emplace_back(Reading{.step = probed.step,
                                                        .sample = points[i],
-                                                       .position = position_of(inquiry.description, points[i]),
+                                                       .position = position,
                                                        .state = probed.states.at(i),
                                                        .value = std::numeric_limits<double>::quiet_NaN()});
       if (reading.state >= SampleState::never_written) continue;
@@ -89,14 +90,16 @@ Question<Plot> plot_along(const Quantity& quantity, std::int64_t step, const Vec
   return [=](const Inquiry& inquiry) {
     const std::vector<Index3> samples = samples_along(inquiry.description, from, to);
     if (samples.empty()) throw Error(ErrorCode::invalid_argument, "the line misses the data; move its ends");
-    const Vector3 direction = from == to ? Vector3{} : normalized(to - from);
+    const Vector3 start = inquiry.description.geometry.world_point(from);
+    const Vector3 end = inquiry.description.geometry.world_point(to);
+    const Vector3 direction = start == end ? Vector3{} : normalized(end - start);
     Plot plot{.x_name = "distance", .y_name = name_of(inquiry.description, quantity)};
     in_batches(inquiry, samples, points_at_once, [&](std::span<const Index3> batch) {
       for (Reading& reading : read_points(inquiry, quantity, {step}, batch)) {
         if (!plot.readings.empty() && reading.step.generation != plot.readings.front().step.generation) {
           throw Error(ErrorCode::stale, "step " + std::to_string(step) + " was rewritten meanwhile; plot it again");
         }
-        plot.x.push_back(dot(reading.position - from, direction));
+        plot.x.push_back(dot(reading.position - start, direction));
         plot.readings.push_back(std::move(reading));
       }
     });

@@ -16,7 +16,7 @@ namespace idx::viewer {
 struct Reading {
   StepEntry step{};
   Index3 sample{};
-  Vector3 position{};
+  Vector3 position{};  ///< In the world.
   SampleState state = SampleState::complete;
   double value = 0;  ///< NaN where the sample was never written, or is damaged.
   /// With every digit, also of a 64-bit integer. Empty where the sample was never written, or is damaged.

@@ -7,6 +7,7 @@
 #include "command/arguments.hpp"
 #include "idx/error.hpp"
 #include "model/camera.hpp"
+#include "model/world.hpp"
 
 namespace idx::viewer {
 namespace {
@@ -47,8 +48,10 @@ State with_defaults(State state, const Description& description) {
     for (int axis = 0; axis < 3; ++axis) state.slices[axis] = box.lo[axis] + box.size()[axis] / 2;
     if (const std::optional<int> flat = flat_axis(description)) state.slice_pane = static_cast<Pane>(*flat);
   }
-  if (state.oblique.normal == Vector3{})
-    state.oblique = {scaled(bounds_of(description).centre(), state.exaggeration), {0, -1, 1}};
+  if (state.oblique.normal == Vector3{}) {
+    state.oblique = {scaled(bounds_of(description).centre(), state.exaggeration),
+                     scaled({0, -1, 1}, World(description.geometry).senses())};
+  }
   return state;
 }
 
@@ -128,8 +131,12 @@ State first_state(const Description& description, const SourceAddress& source, c
   state.layout = wishes.layout.value_or(state.layout);
   state.transfer = wishes.transfer.value_or(state.transfer);
   if (wishes.point) state.point = wishes.point;
-  if (wishes.line)
-    state.line = {scaled(wishes.line->from, state.exaggeration), scaled(wishes.line->to, state.exaggeration)};
+  if (wishes.line) {
+    const auto drawn = [&](const Vector3& point) {
+      return scaled(World(description.geometry).drawn_point(point), state.exaggeration);
+    };
+    state.line = {drawn(wishes.line->from), drawn(wishes.line->to)};
+  }
   check_state(description, state);
   return state;
 }

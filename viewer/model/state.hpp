@@ -188,7 +188,7 @@ struct Wishes {
   std::optional<Range> fixed_range{};
   std::optional<Transfer> transfer{};
   std::optional<Index3> point{};
-  std::optional<Line> line{};  ///< Physical.
+  std::optional<Line> line{};  ///< In the world.
   std::optional<Vector3> exaggeration{};
 };
 

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "command/output.hpp"
+#include "model/world.hpp"
 
 namespace idx::viewer {
 namespace {
@@ -21,10 +22,10 @@ std::string level_text(const Status& status, const Description& description) {
          std::to_string(status.stride) + ")";
 }
 
-std::string oblique_text(const Description& drawn, const State& state) {
-  const Bounds bounds = bounds_of(drawn);
-  const Plane plane{unscaled(state.oblique.point, state.exaggeration),
-                    scaled(state.oblique.normal, state.exaggeration)};
+std::string oblique_text(const Description& description, const Plane& drawn) {
+  const World world(description.geometry);
+  const Bounds bounds = world.bounds(bounds_of(description));
+  const Plane plane{world.point(drawn.point), world.normal(drawn.normal)};
   std::string point;
   std::string normal;
   for (int axis = 0; axis < 3; ++axis) {
@@ -73,22 +74,21 @@ std::string step_text(const StepEntry& step, std::span<const StepEntry> steps) {
          ")";
 }
 
-std::string plane_text(const Description& drawn, const Vector3& exaggeration, const AxisSlice& slice) {
+std::string plane_text(const Description& description, const AxisSlice& slice) {
   const std::string index = std::to_string(slice.index);
-  const Bounds bounds = bounds_of(drawn);
-  const double position = drawn.geometry.position(slice.axis, static_cast<double>(slice.index));
+  const World world(description.geometry);
+  const double position = description.geometry.position(slice.axis, static_cast<double>(slice.index));
   const std::string place =
-      value_text({bounds.lo[slice.axis], bounds.hi[slice.axis]}, position / exaggeration[slice.axis]);
-  return std::string(1, "xyz"[slice.axis]) + " = " + place + (place == index ? "" : " (index " + index + ")");
+      value_text(world.span(slice.axis, bounds_of(description)), world.coordinate(slice.axis, position));
+  return world.axis_name(slice.axis) + " = " + place + (place == index ? "" : " (index " + index + ")");
 }
 
 std::string plane_text(const Picture& picture) {
   const auto& [state, pane, viewport] = picture.request;
-  if (pane == Pane::oblique) return oblique_text(*picture.description, state);
+  if (pane == Pane::oblique) return oblique_text(*picture.description, state.oblique);
   const std::optional<AxisSlice> slice = state.axis_slice(pane);
   if (!slice || flat_axis(*picture.description) == slice->axis) return "";
-  return plane_text(*picture.description, state.exaggeration,
-                    {slice->axis, picture.status.other_plane.value_or(slice->index)});
+  return plane_text(*picture.description, {slice->axis, picture.status.other_plane.value_or(slice->index)});
 }
 
 Status status_of(const Pictures& pictures) {
@@ -133,9 +133,8 @@ std::string status_text(const Pictures& pictures, bool loading, const std::strin
   if (status.bytes < status.planned_bytes) text += " of " + command::bytes_text(status.planned_bytes);
   for (const auto& [pane, picture] : pictures) {
     if (!picture || !picture->status.other_plane) continue;
-    const State& state = picture->request.state;
     text += separator + ("showing " + plane_text(*picture)) + " in place of " +
-            plane_text(*picture->description, state.exaggeration, state.axis_slice(pane).value());
+            plane_text(*picture->description, picture->request.state.axis_slice(pane).value());
   }
   if (status.missing()) text += separator + missing_text(status);
   return text;

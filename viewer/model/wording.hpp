@@ -22,7 +22,7 @@ std::string field_text(const Field& field, int component);
 std::string step_text(const StepEntry& step, std::span<const StepEntry> steps = {});
 
 /// Such as "z = 20", or "z = 0.25 (index 20)" where the two differ.
-std::string plane_text(const Description& drawn, const Vector3& exaggeration, const AxisSlice& slice);
+std::string plane_text(const Description& description, const AxisSlice& slice);
 
 /// The plane that the picture shows. Empty for a volume and for 2D data.
 std::string plane_text(const Picture& picture);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "model/wording.hpp"
+#include "model/world.hpp"
 
 namespace idx::viewer {
 namespace {
@@ -42,8 +43,6 @@ Ruler ruler_of(const std::string& name, const Range& range, double places) {
   for (Tick& tick : ruler.ticks) tick.label = typeset(tick.label);
   return ruler;
 }
-
-std::string axis_name(int axis) { return {"xyz"[axis]}; }
 
 /// Draws a tick and its label outwards from `at`, and gives how far they reach. `outward` is a unit vector.
 double draw_tick(Pen& pen, const QPointF& at, const QPointF& outward, const std::string& label, double room) {
@@ -87,7 +86,7 @@ QPointF outward_from(const QLineF& line, const QPointF& centre) {
 }
 
 /// False if no edge along the axis shows whole.
-bool draw_edge_ticks(Pen& pen, const Projection& view, const Bounds& box, int axis, double exaggeration) {
+bool draw_edge_ticks(Pen& pen, const Projection& view, const Bounds& box, int axis, const World& world) {
   const std::optional<Pixel> centre = view.pixel_of(box.centre());
   std::optional<std::pair<Edge, QLineF>> best;
   const auto down_and_left = [&](const QLineF& line) {
@@ -105,12 +104,11 @@ bool draw_edge_ticks(Pen& pen, const Projection& view, const Bounds& box, int ax
   const auto& [edge, line] = *best;
   const QPointF outward = outward_from(line, point_of(*centre));
   const double each = std::abs(outward.x()) > 0.8 ? 36 : 55;
-  const Range physical{box.lo[axis] / exaggeration, box.hi[axis] / exaggeration};
-  const Ruler ruler = ruler_of(axis_name(axis), physical, line.length() / pen.unit() / each);
+  const Ruler ruler = ruler_of(world.axis_name(axis), world.span(axis, box), line.length() / pen.unit() / each);
   double reach = 0;
   for (const Tick& tick : ruler.ticks) {
     Vector3 position = edge.from;
-    position[axis] = tick.value * exaggeration;
+    position[axis] = world.drawn_coordinate(axis, tick.value);
     const QPointF at = point_of(view.pixel_of(position).value_or(Pixel{}));
     reach = std::max(reach, draw_tick(pen, at, outward, tick.label, 2 * label_room * pen.unit()));
   }
@@ -119,17 +117,18 @@ bool draw_edge_ticks(Pen& pen, const Projection& view, const Bounds& box, int ax
   return true;
 }
 
-void draw_directions(Pen& pen, const Projection& view) {
-  const CameraAxes axes = axes_of(view.camera());
+void draw_directions(Pen& pen, const Projection& view, const World& world) {
+  const CameraAxes& axes = view.axes();
   const double room = (arm_length + 18) * pen.unit();
   const QPointF centre = rect_of(view.area()).bottomLeft() + QPointF(room, -room);
   for (int axis = 0; axis < 3; ++axis) {
-    const QPointF direction(axes.right[axis], -axes.up[axis]);
+    const QPointF direction = world.senses()[axis] * QPointF(axes.right[axis], -axes.up[axis]);
     const double shown = std::hypot(direction.x(), direction.y());
     if (shown < 0.05) continue;
     const auto tip = [&](double beyond) { return centre + (arm_length + beyond / shown) * pen.unit() * direction; };
     pen.line({centre, tip(0)}, colour_of(colours::axes[axis]), 2);
-    pen.text(axis_name(axis), tip(9), {.size = 13, .bold = true, .colour = colours::axes[axis], .anchor = {0.5, 0.5}});
+    pen.text(world.axis_name(axis), tip(world.turned() ? 16 : 9),
+             {.size = 13, .bold = true, .colour = colours::axes[axis], .anchor = {0.5, 0.5}});
   }
 }
 
@@ -147,24 +146,29 @@ QRectF plane_rect(const Projection& view, const Bounds& dataset) {
   return polygon.boundingRect();
 }
 
-void draw_slice_axes(Pen& pen, const Projection& view, const Bounds& dataset, const State& state, Pane pane) {
-  const QRectF rect = plane_rect(view, dataset);
+void draw_slice_axes(Pen& pen, const Projection& view, const Description& description, const State& state, Pane pane) {
+  const QRectF rect = plane_rect(view, bounds_of(description));
   if (rect.isNull()) return;
   pen.frame(rect, colour_of(pen.theme().lines));
   const bool oblique = pane == Pane::oblique;
-  if (oblique && state.exaggeration != Vector3{1, 1, 1}) return;
-  const CameraAxes axes = axes_of(view.camera());
-  const Vector3 zero = oblique ? state.oblique.point : Vector3{};
+  const World world(description.geometry);
+  if (oblique && !world.keeps_lengths()) return;
   // The frame is rounded to whole pixels, and a tick at the very end of the data must not fall off it.
   const QRectF ruled = rect.adjusted(-0.5, -0.5, 0.5, 0.5);
-  const Vector3 lo = unscaled(view.position_at({ruled.left(), ruled.bottom()}) - zero, state.exaggeration);
-  const Vector3 hi = unscaled(view.position_at({ruled.right(), ruled.top()}) - zero, state.exaggeration);
-  const Range across{dot(lo, axes.right), dot(hi, axes.right)};
-  const Range upward{dot(lo, axes.up), dot(hi, axes.up)};
+  const Vector3 lo = view.position_at({ruled.left(), ruled.bottom()});
+  const Vector3 hi = view.position_at({ruled.right(), ruled.top()});
+  const auto range_along = [&](int axis, const Vector3& direction) {
+    if (!oblique) return Range{world.coordinate(axis, lo[axis]), world.coordinate(axis, hi[axis])};
+    return Range{dot(lo - state.oblique.point, direction), dot(hi - state.oblique.point, direction)};
+  };
+  const int across_axis = pane == Pane::x ? 1 : 0;
+  const int upward_axis = pane == Pane::z ? 1 : 2;
+  const Range across = range_along(across_axis, view.axes().right);
+  const Range upward = range_along(upward_axis, view.axes().up);
   const double unit = pen.unit();
 
   const Ruler bottom =
-      ruler_of(oblique ? "distance across" : axis_name(pane == Pane::x ? 1 : 0), across, rect.width() / unit / 55);
+      ruler_of(oblique ? "distance across" : world.axis_name(across_axis), across, rect.width() / unit / 55);
   for (const Tick& tick : bottom.ticks) {
     const QPointF at(ruled.left() + ValueScale(across).fraction(tick.value) * ruled.width(), rect.bottom());
     draw_tick(pen, at, {0, 1}, tick.label, 1.2 * label_room * unit);
@@ -172,7 +176,7 @@ void draw_slice_axes(Pen& pen, const Projection& view, const Bounds& dataset, co
   pen.text(bottom.name, {rect.center().x(), rect.bottom() + 30 * unit}, name_style);
 
   const Ruler left =
-      ruler_of(oblique ? "distance upwards" : axis_name(pane == Pane::z ? 1 : 2), upward, rect.height() / unit / 38);
+      ruler_of(oblique ? "distance upwards" : world.axis_name(upward_axis), upward, rect.height() / unit / 38);
   double reach = 0;
   for (const Tick& tick : left.ticks) {
     const QPointF at(rect.left(), ruled.bottom() - ValueScale(upward).fraction(tick.value) * ruled.height());
@@ -195,10 +199,12 @@ void draw_edges(Pen& pen, const Projection& view, const Bounds& box, Edges which
   }
 }
 
-void draw_volume_axes(Pen& pen, const Projection& view, const Bounds& box, const Vector3& exaggeration) {
+void draw_volume_axes(Pen& pen, const Projection& view, const Description& description) {
+  const World world(description.geometry);
+  const Bounds box = bounds_of(description);
   int ruled = 0;
-  for (int axis = 0; axis < 3; ++axis) ruled += draw_edge_ticks(pen, view, box, axis, exaggeration[axis]) ? 1 : 0;
-  if (ruled < 3) draw_directions(pen, view);
+  for (int axis = 0; axis < 3; ++axis) ruled += draw_edge_ticks(pen, view, box, axis, world) ? 1 : 0;
+  if (ruled < 3) draw_directions(pen, view, world);
 }
 
 }  // namespace idx::viewer

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "model/wording.hpp"
+#include "model/world.hpp"
 #include "scene/look.hpp"
 
 namespace idx::viewer {
@@ -64,6 +65,9 @@ class Legend {
     if (surface_colours != nullptr) {
       note("coloured by " + name_of(*surface_colours->input(Role::surface_colours)));
       draw_scale(*surface_colours, Role::surface_colours, colours != nullptr ? bar_height : 0.8 * bar_height);
+    }
+    if (World(showing_.pictures.begin()->second->description->geometry).turned()) {
+      note("drawn along the grid's own axes, which are not the world's");
     }
     draw_missing();
     draw_resolution();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/world.hpp"
 #include "scene/axes.hpp"
 #include "scene/look.hpp"
 
@@ -88,8 +89,11 @@ void draw_plane_widget(Pen& pen, const Description& description, const State& st
     pen.frame(rect_of(view.area()).adjusted(pen.hairline(), pen.hairline(), -pen.hairline(), -pen.hairline()),
               colour_of(pen.theme().lines, 120));
     draw_edges(pen, view, bounds, Edges::all, colour_of(pen.theme().lines));
+    const Vector3 senses = World(description.geometry).senses();
+    const int lowest = (senses[0] < 0 ? 1 : 0) + (senses[1] < 0 ? 2 : 0) + (senses[2] < 0 ? 4 : 0);
     for (int axis = 0; axis < 3; ++axis) {
-      pen.line(view, bounds.lo, corner_of(bounds, 1 << axis), colour_of(colours::axes[axis]), 2);
+      pen.line(view, corner_of(bounds, lowest), corner_of(bounds, lowest ^ (1 << axis)), colour_of(colours::axes[axis]),
+               2);
     }
   }
   const QPolygonF cut = draw_section(pen, view, bounds, state.oblique, colour_of(colours::marker));

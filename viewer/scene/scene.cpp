@@ -43,6 +43,15 @@ bool same_data(const Picture& a, const Picture& b) {
          (first == nullptr || second == nullptr || first->quantity == second->quantity);
 }
 
+/// Makes the painter turn images over, which are made as the camera sees them. Gives the view that they then have.
+Projection behind_mirror(QPainter& painter, const Projection& view) {
+  const QPointF centre = rect_of(view.area()).center();
+  painter.translate(centre);
+  painter.scale(view.mirror().across, view.mirror().upward);
+  painter.translate(-centre);
+  return {view.camera(), view.area(), {}};
+}
+
 void draw_sheet(QPainter& painter, const Projection& view, const Grid& grid, const QImage& image) {
   const auto corner = [&](double i, double j) {
     const Pixel pixel = view.pixel_of(grid.position(i - 0.5, j - 0.5)).value_or(Pixel{});
@@ -149,11 +158,14 @@ class Scene::Impl {
     QPainter& painter = pen.painter();
     painter.save();
     painter.setClipRect(rect_of(view.area()));
+    const Projection plain = behind_mirror(painter, view);
     const bool as_made = view.camera() == picture.camera && view.area().size() == picture.request.viewport;
-    if (picture.whole_sheet && !as_made) draw_sheet(painter, view, picture.whole_sheet->grid, images.whole);
-    if (picture.sheet) draw_sheet(painter, view, picture.sheet->grid, images.sheet);
+    if (picture.whole_sheet && !as_made) draw_sheet(painter, plain, picture.whole_sheet->grid, images.whole);
+    if (picture.sheet) draw_sheet(painter, plain, picture.sheet->grid, images.sheet);
     painter.restore();
-    if (showing_.state.show_axes) draw_slice_axes(pen, view, dataset, state_for(picture), picture.request.pane);
+    if (showing_.state.show_axes) {
+      draw_slice_axes(pen, view, *picture.description, state_for(picture), picture.request.pane);
+    }
     if (showing_.page.panes.size() > 1) {
       const QRectF rect = plane_rect(view, dataset);
       const QPointF corner = rect.isNull() ? rect_of(view.area()).topLeft() : rect.topLeft();
@@ -175,7 +187,9 @@ class Scene::Impl {
     }
     // The lines go with the image, even where that lags behind the camera.
     const QImage& image = volume_.image();
-    const Projection view = image.isNull() ? view_of(picture) : Projection(volume_.exposure().camera, area);
+    const Projection view =
+        image.isNull() ? view_of(picture)
+                       : Projection(volume_.exposure().camera, area, mirror_of(*picture.description, Pane::volume));
     const Bounds dataset = bounds_of(*picture.description);
     const bool axes = showing_.state.show_axes;
     QPainter& painter = pen.painter();
@@ -184,6 +198,7 @@ class Scene::Impl {
       const double width = area.height * volume_.exposure().viewport.aspect();
       painter.save();
       painter.setClipRect(rect_of(area));
+      behind_mirror(painter, view);
       painter.setRenderHint(QPainter::SmoothPixmapTransform, image.height() != area.height);
       painter.drawImage(QRectF(std::round(area.x + (area.width - width) / 2), area.y, std::round(width), area.height),
                         image);
@@ -191,7 +206,7 @@ class Scene::Impl {
     }
     if (axes) {
       draw_edges(pen, view, dataset, Edges::outline, colour_of(showing_.theme.lines));
-      draw_volume_axes(pen, view, dataset, picture.request.state.exaggeration);
+      draw_volume_axes(pen, view, *picture.description);
     }
     paint_markers(pen, picture, view);
   }

@@ -5,6 +5,8 @@
 #include <vtkCullerCollection.h>
 #include <vtkLogger.h>
 #include <vtkNew.h>
+#include <vtkObjectFactory.h>
+#include <vtkOutputWindow.h>
 #include <vtkPropCollection.h>
 #include <vtkProperty.h>
 #include <vtkRenderWindow.h>
@@ -27,9 +29,31 @@
 namespace idx::viewer {
 namespace {
 
+/// Libraries never print, and VTK would open a window for its messages. But a message is all that it gives for a
+/// texture that does not fit or a shader that does not compile, and it then draws nothing.
+class ErrorWatch final : public vtkOutputWindow {
+ public:
+  static ErrorWatch* New() { VTK_STANDARD_NEW_BODY(ErrorWatch); }
+
+  void DisplayText(const char* /*text*/) override {}
+  void DisplayErrorText(const char* /*text*/) override { failed = true; }
+
+  static inline thread_local bool failed = false;
+};
+
+[[noreturn]] void refuse_drawing() {
+  throw Error(ErrorCode::unsupported,
+              "OpenGL failed to load or draw the data; lower the GPU budget, or update the graphics driver");
+}
+
+void draw(vtkRenderWindow& window) {
+  ErrorWatch::failed = false;
+  window.Render();
+  if (ErrorWatch::failed) refuse_drawing();
+}
+
 vtkSmartPointer<vtkRenderWindow> open_window() {
-  // Libraries never print, and VTK would open a window for its warnings.
-  vtkObject::GlobalWarningDisplayOff();
+  vtkOutputWindow::SetInstance(vtkNew<ErrorWatch>());
   vtkLogger::SetStderrVerbosity(vtkLogger::VERBOSITY_OFF);
 #ifdef VTK_OPENGL_HAS_EGL
   const vtkSmartPointer<vtkRenderWindow> window = vtkSmartPointer<vtkEGLRenderWindow>::New();
@@ -160,19 +184,17 @@ class Stage::Impl {
     arrange(exposure);
     show_only({cast.unloaded.back()});
     cast.unloaded.pop_back();
-    window_->Render();
+    draw(*window_);
     window_->WaitForCompletion();
     return true;
   }
 
   QImage render(const Exposure& exposure) {
     show_only(arrange(exposure));
-    window_->Render();
+    draw(*window_);
     const auto [width, height] = std::pair(exposure.tile.width(), exposure.tile.height());
     const vtkNew<vtkUnsignedCharArray> pixels;
-    if (window_->GetRGBACharPixelData(0, 0, width - 1, height - 1, /*front=*/0, pixels) != VTK_OK) {
-      throw Error(ErrorCode::unsupported, "OpenGL failed to draw the volume; lower the GPU budget");
-    }
+    if (window_->GetRGBACharPixelData(0, 0, width - 1, height - 1, /*front=*/0, pixels) != VTK_OK) refuse_drawing();
     QImage image(width, height, QImage::Format_ARGB32_Premultiplied);
     const std::uint8_t* in = pixels->GetPointer(0);
     for (int row = height - 1; row >= 0; --row) {

@@ -52,6 +52,8 @@ void copy_into(QImage& target, const QPoint& at, const QImage& part) {
 }  // namespace
 
 void VolumeView::show(Job job) {
+  // Another picture may fit where the last did not.
+  if (stage_ && !problem_.empty() && job.picture != job_.picture) clear();
   const bool same_subject = refines(job_, job);
   const bool same_content = job.picture == job_.picture && job.appearance == job_.appearance &&
                             std::ranges::equal(job.cards, job_.cards, [](const Card& a, const Card& b) {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "model/wording.hpp"
+#include "model/world.hpp"
 #include "shell/display_panel.hpp"
 #include "shell/document.hpp"
 #include "shell/widgets.hpp"
@@ -20,13 +21,18 @@ std::int64_t index_within(double index, std::int64_t lo, std::int64_t hi) {
   return std::llround(std::clamp(index, static_cast<double>(lo), static_cast<double>(hi)));
 }
 
+/// A slider counts in 32 bits.
+std::int64_t samples_per_notch(const Box& box, int axis) { return box.hi[axis] / 1'000'000'000 + 1; }
+
 void add_position_row(Document& document, Section* section, int axis) {
   const auto move = [&document, axis](double index) {
     const Box& box = document.description().box;
     document.edit([&](State& state) { state.slices[axis] = index_within(index, box.lo[axis], box.hi[axis] - 1); },
                   "slice");
   };
-  QSlider* slider = make_slider(0, move);
+  QSlider* slider = make_slider(0, [=, &document](int notch) {
+    move(static_cast<double>(notch * samples_per_notch(document.description().box, axis)));
+  });
   slider->setObjectName("Slice " + axis_name(axis));
   auto* index = new NumberEdit("Index " + axis_name(axis), move);
   index->setFixedWidth(index->fontMetrics().horizontalAdvance("000000") + 14);
@@ -36,15 +42,17 @@ void add_position_row(Document& document, Section* section, int axis) {
     const Box& box = document.description().box;
     const bool shown = state.layout == Layout::linked || state.slice_pane == static_cast<Pane>(axis);
     section->show_row(row, shown && box.size()[axis] > 1);
-    slider->setRange(static_cast<int>(box.lo[axis]), static_cast<int>(box.hi[axis] - 1));
-    slider->setValue(static_cast<int>(state.slices[axis]));
-    slider->setToolTip(to_qt(plane_text(document.description(), state.exaggeration, {axis, state.slices[axis]})));
+    const auto notch = [&](std::int64_t at) { return static_cast<int>(at / samples_per_notch(box, axis)); };
+    slider->setRange(notch(box.lo[axis]), notch(box.hi[axis] - 1));
+    slider->setValue(notch(state.slices[axis]));
+    slider->setToolTip(to_qt(plane_text(document.description(), {axis, state.slices[axis]})));
     index->set_value(static_cast<double>(state.slices[axis]), 1);
   });
 }
 
-QWidget* add_vector_row(Document& document, Section* section, const QString& name, Vector3 (*get)(const State&),
-                        void (*set)(State&, const Vector3&)) {
+QWidget* add_vector_row(Document& document, Section* section, const QString& name,
+                        const std::function<Vector3(const State&)>& get,
+                        const std::function<void(State&, const Vector3&)>& set) {
   std::array<NumberEdit*, 3> edits{};
   for (int axis = 0; axis < 3; ++axis) {
     edits[axis] = new NumberEdit(name + " " + axis_name(axis), [=, &document](double value) {
@@ -83,12 +91,13 @@ void add_oblique_rows(Document& document, Section* section) {
                   }),
       "Slides the plane along its normal");
   offset->setMinimum(1);
+  const auto world = [&document] { return World(document.description().geometry); };
   QWidget* point = add_vector_row(
-      document, section, "Point", [](const State& state) { return unscaled(state.oblique.point, state.exaggeration); },
-      [](State& state, const Vector3& physical) { state.oblique.point = scaled(physical, state.exaggeration); });
+      document, section, "Point", [=](const State& state) { return world().point(state.oblique.point); },
+      [=](State& state, const Vector3& typed) { state.oblique.point = world().drawn_point(typed); });
   QWidget* normal = add_vector_row(
-      document, section, "Normal", [](const State& state) { return scaled(state.oblique.normal, state.exaggeration); },
-      [](State& state, const Vector3& physical) { state.oblique.normal = unscaled(physical, state.exaggeration); });
+      document, section, "Normal", [=](const State& state) { return world().normal(state.oblique.normal); },
+      [=](State& state, const Vector3& typed) { state.oblique.normal = world().drawn_normal(typed); });
   document.watch([=, &document] {
     const State& state = document.state();
     const bool shown = state.layout == Layout::slice && state.slice_pane == Pane::oblique;

@@ -191,9 +191,9 @@ Section* make_contour_section(Document& document) {
   count->setMinimum(1);
   QLineEdit* values = section->add("Values", new QLineEdit, "Numbers, with spaces or commas between them");
   values->setObjectName("Contour values");
-  const auto set_values = editing<QString>(document, kind, [](Layer& layer, QString text) {
+  const auto set_values = editing<QString>(document, kind, [](Layer& layer, const QString& text) {
     layer.values.clear();
-    for (const QString& word : text.replace(',', ' ').split(' ', Qt::SkipEmptyParts)) {
+    for (const QString& word : with_decimal_points(text).replace(',', ' ').split(' ', Qt::SkipEmptyParts)) {
       bool valid = false;
       layer.values.push_back(word.toDouble(&valid));
       if (!valid) throw Error(ErrorCode::invalid_argument, "'" + word.toStdString() + "' is not a number");

@@ -159,7 +159,7 @@ void define_picture(CLI::App& app, Launch& launch) {
   group.add("--exaggerate", "FX,FY,FZ", "Multiplies lengths (default: 1,1,1, unless that would show a sliver)",
             [&](Text text) { wishes.exaggeration = command::parse_vector3("--exaggerate", text); });
   group.add("--point", "X,Y,Z", "The sample whose history is plotted", [&](Text text) { take_point(text, wishes); });
-  group.add("--line", "X0,Y0,Z0,X1,Y1,Z1", "The physical positions to plot between",
+  group.add("--line", "X0,Y0,Z0,X1,Y1,Z1", "The positions in the world to plot between",
             [&](Text text) { take_line(text, wishes); });
   group.choice("--transfer", "exact|display", "How a server sends bricks to the window (default: exact)",
                wishes.transfer);

@@ -229,8 +229,7 @@ void MainWindow::add_camera_commands(QMenu* view) {
         return;
       }
       const Camera camera = Projection(document_.description(), state, document_.page(), Pane::volume).camera();
-      const bool there_already = axes_of(camera).forward[axis] < -0.999;
-      state.camera(Pane::volume) = looking_along(camera, axis, !there_already);
+      state.camera(Pane::volume) = looking_along(camera, document_.description(), axis);
     };
     add_command(view, {QString("Along &") + QChar('x' + axis),
                        {Qt::Key_X + axis},

@@ -5,6 +5,7 @@
 
 #include "model/questions.hpp"
 #include "model/wording.hpp"
+#include "model/world.hpp"
 #include "shell/canvas.hpp"
 #include "shell/widgets.hpp"
 
@@ -12,13 +13,15 @@ namespace idx::viewer {
 namespace {
 
 QString reading_line(const Description& description, const Quantity& quantity, const Reading& reading) {
-  const Bounds bounds = bounds_of(description);
+  const World world(description.geometry);
+  const Bounds bounds = world.bounds(bounds_of(description));
   QStringList place;
   QStringList sample;
   for (int axis = 0; axis < 3; ++axis) {
-    if (flat_axis(description) == axis) continue;
+    const bool flat = flat_axis(description) == axis;
+    if (!flat) sample.push_back(QString::number(reading.sample[axis]));
+    if (flat && !world.turned()) continue;
     place.push_back(to_qt(value_text({bounds.lo[axis], bounds.hi[axis]}, reading.position[axis])));
-    sample.push_back(QString::number(reading.sample[axis]));
   }
   QStringList components;
   for (const std::string& component : reading.components) components.push_back(to_qt(component));
@@ -28,7 +31,7 @@ QString reading_line(const Description& description, const Quantity& quantity, c
   if (quantity.component != value_or_magnitude) name += QString("[%1]").arg(quantity.component);
   QString line = name + " = " + to_qt(reading_text(reading));
   if (!components.empty() && quantity.component == value_or_magnitude) line += " (" + components.join(", ") + ")";
-  if (place != sample) line += "  ·  at " + place.join(", ");
+  if (place != sample) line += (world.turned() ? "  ·  in the world at " : "  ·  at ") + place.join(", ");
   return line + "  ·  sample " + sample.join(", ");
 }
 

@@ -5,8 +5,10 @@
 #include <QComboBox>
 #include <QFormLayout>
 #include <QHBoxLayout>
+#include <QLocale>
 #include <QPainter>
 #include <QPushButton>
+#include <QRegularExpression>
 #include <QSlider>
 #include <QStyle>
 #include <QToolButton>
@@ -131,6 +133,10 @@ void ShortLabel::paintEvent(QPaintEvent* /*event*/) {
                    fontMetrics().elidedText(text(), cut_, width()));
 }
 
+QString with_decimal_points(QString text) {
+  return QLocale().decimalPoint() == "," ? text.replace(QRegularExpression(",(?=[0-9])"), ".") : text;
+}
+
 NumberEdit::NumberEdit(const QString& name, const std::function<void(double)>& entered) : QLineEdit("0") {
   setObjectName(name);
   setAccessibleName(name);
@@ -138,7 +144,7 @@ NumberEdit::NumberEdit(const QString& name, const std::function<void(double)>& e
   connect(this, &QLineEdit::editingFinished, this, [this, entered] {
     if (!isModified()) return;
     bool valid = false;
-    const double value = text().toDouble(&valid);
+    const double value = with_decimal_points(text()).toDouble(&valid);
     valid = valid && std::isfinite(value);
     if (valid) {
       value_ = value;

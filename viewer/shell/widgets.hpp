@@ -53,6 +53,9 @@ class ShortLabel : public QLabel {
   Qt::TextElideMode cut_;
 };
 
+/// Typed text, in which a comma before a digit is a decimal point if the user's locale has it so.
+QString with_decimal_points(QString text);
+
 /// Takes any finite double, which a spin box does not.
 class NumberEdit : public QLineEdit {
  public:
