@@ -275,6 +275,16 @@ class ViewerJoinTest : public QObject {
     QVERIFY(status_of(picture).starts_with("Final") && picture.status.reduced && !picture.status.other_plane);
   }
 
+  void amr_data_is_called_reduced_only_if_cells_were_dropped() {
+    for (const bool dropped : {false, true}) {
+      FormulaPicture data({{}, {64, 64, 64}}, {0, 250}, noise);
+      data.description.refinement_ratios = {{2, 2, 2}};
+      data.values["f"].stored = {{data.description.box, data.description.bits.level_for({2, 2, 2})}};
+      data.values["f"].reduced = dropped;
+      QCOMPARE(data.picture(Pane::z).status.reduced, dropped);
+    }
+  }
+
   void contours_lie_on_their_levels() {
     FormulaPicture data({{}, {100, 100, 1}}, {0, 250}, noise);
     data.add_field("r", {0, 71}, [](const Index3& at, int) { return std::hypot(at[0] - 50, at[1] - 50); });

@@ -119,6 +119,7 @@ class Joiner {
   void note_arrivals(const Arrivals& arrivals, const Feed& feed, Input& input) {
     if (!arrivals.plan) return;
     status_.held_by_budget |= arrivals.plan->held_by_budget;
+    status_.reduced |= input.values.reduced;
     for (std::size_t i = 0; i < arrivals.bricks.size(); ++i) {
       const std::uint64_t bytes = arrivals.plan->bricks[i].samples.volume() * input.field.sample_bytes();
       status_.planned_bytes += bytes;

@@ -73,6 +73,7 @@ StepValues survey_values(Source& source, const Description& description, const Q
   values.has_nans = totals.nans > 0;
   values.error = field->error;
   values.stored = field->stored;
+  values.reduced = field->reduced;
   values.quantiles = coarse_quantiles(source, description, quantity, step);
   return values;
 }

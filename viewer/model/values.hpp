@@ -20,6 +20,7 @@ struct StepValues {
   bool has_nans = false;
   double error = 0;  ///< The most by which lossy storage changed a value.
   std::vector<Coverage> stored{};
+  bool reduced = false;  ///< AMR data, of which some cells were dropped.
   /// Evenly spaced quantiles of a coarse level's finite values, rising.
   std::vector<double> quantiles{};
 };
