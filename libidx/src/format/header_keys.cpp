@@ -19,7 +19,8 @@ void check_is_text_header(std::string_view text) {
                      : "it is a header in XML form");
   }
   if (text.find('\0') != std::string_view::npos) {
-    throw Error(ErrorCode::damaged, "it is not an IDX header, but binary data; name the .idx file");
+    throw Error(ErrorCode::damaged,
+                "it is not an IDX header, but binary data; name the .idx file, or make one with idx convert");
   }
 }
 

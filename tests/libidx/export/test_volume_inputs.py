@@ -205,6 +205,7 @@ def test_damaged_compressed_samples(write, encoding):
         ("encoding: bzip2", "raw, gzip or ascii"),
         ("type: block", "block"),
         ("sizes: 5 6", "sizes"),
+        ("dimension: 1e15\nsizes: \f", "from 1 to 16"),
         ("sizes: 5 0 4", "impossible size"),
         ("sizes: 5 six 4", "'six'"),
         ("sizes: 50000 60000 40000", "240 bytes cannot hold"),

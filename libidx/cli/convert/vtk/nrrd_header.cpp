@@ -118,7 +118,9 @@ std::vector<std::string> NrrdHeader::items(const std::string& name, std::size_t 
 }
 
 Volume NrrdHeader::volume() const {
+  constexpr std::size_t most_axes = 16;  // The format's own limit.
   const auto count = static_cast<std::size_t>(integer("dimension"));
+  if (count < 1 || count > most_axes) refuse("has a dimension that is not from 1 to 16");
   const auto sizes = items("sizes", count);
   const auto kinds = items("kinds", count);
   const auto directions = items("spacedirections", count);
