@@ -10,7 +10,8 @@ install(EXPORT idx-targets NAMESPACE idx:: DESTINATION ${config_folder})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/idx-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/idx-config-version.cmake
   DESTINATION ${config_folder})
 
-# Installs NAME.pc for the library lib`library`, if this build has `target`.
+# Installs NAME.pc for the library lib`library`, if this build has `target`. A second one, in the build's pkgconfig
+# folder, links a program against the build itself.
 function(idx_add_pkg_config name target library description)
   if(NOT TARGET ${target})
     return()
@@ -24,6 +25,13 @@ function(idx_add_pkg_config name target library description)
   cmake_path(APPEND datadir "\${prefix}" ${CMAKE_INSTALL_DATADIR})
   configure_file(cmake/library.pc.in ${name}.pc @ONLY)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+  file(READ cmake/uninstalled.pc.in text)
+  string(CONFIGURE "${text}" text @ONLY)
+  file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/pkgconfig/${name}.pc CONTENT "${text}")
+  # pip builds that target too, and needs only the Python package.
+  if(NOT SKBUILD)
+    add_dependencies(programs ${target})
+  endif()
 endfunction()
 
 idx_add_pkg_config(idx idx idx "${PROJECT_DESCRIPTION}, for C++20")

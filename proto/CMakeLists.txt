@@ -45,6 +45,7 @@ target_compile_options(idx_client PRIVATE -O1)
 # The installed client is shared, so that its users need neither gRPC's headers nor its CMake files. The programs here
 # link the static one: some use the messages too, and protobuf refuses two copies of them in one process.
 add_library(idx_client_shared SHARED $<TARGET_OBJECTS:idx_client>)
+target_include_directories(idx_client_shared INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(idx_client_shared PUBLIC idx::idx PRIVATE idx_wire Threads::Threads)
 set_target_properties(idx_client_shared PROPERTIES
   OUTPUT_NAME idx_client EXPORT_NAME client VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
