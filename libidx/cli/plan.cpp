@@ -26,6 +26,8 @@ DryRunSetup setup_of(const PlanArguments& arguments) {
   DryRunSetup setup{.size = command::parse_index3("--dims", arguments.dims),
                     .ranks = command::parse_index3("--ranks", arguments.ranks),
                     .options = configured_options(arguments.dataset, {}, arguments.config, arguments.settings)};
+  // The planned fields have no names, and sizes are before compression.
+  setup.options.field_codecs.clear();
   Field field;
   try {
     field.type = parse_scalar_type(arguments.dtype);

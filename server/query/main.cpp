@@ -1,5 +1,7 @@
 #include <CLI/CLI.hpp>
+#include <chrono>
 #include <iostream>
+#include <thread>
 
 #include "command/arguments.hpp"
 #include "command/output.hpp"
@@ -65,6 +67,21 @@ auto report_recoveries() {
   };
 }
 
+/// A server writes its connection file once it is ready, which for a batch job may be much later than its submission.
+void wait_for_connection_file(idx::Client& client, std::chrono::milliseconds patience) {
+  using namespace std::chrono_literals;
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  for (std::chrono::milliseconds pause = 50ms;; pause = std::min(2 * pause, 2000ms)) {
+    try {
+      client.stats();
+      return;
+    } catch (const idx::Error& error) {
+      if (error.code() != idx::ErrorCode::not_found || std::chrono::steady_clock::now() >= deadline) throw;
+    }
+    std::this_thread::sleep_for(pause);
+  }
+}
+
 Connect add_connection_options(CLI::App& app) {
   const auto options = std::make_shared<idx::ClientOptions>();
   options->on_status = report_recoveries();
@@ -79,10 +96,15 @@ Connect add_connection_options(CLI::App& app) {
   app.add_option("--ssh-config", options->ssh.config_file, "A configuration for ssh, in place of your own")
       ->type_name("FILE")
       ->needs(ssh);
-  app.add_option_function<int>("--wait", set_wait, "How long to wait for a lost connection to return [10]")
-      ->type_name("SECONDS")
-      ->check(CLI::NonNegativeNumber.description(""));
-  return [options] { return idx::Client(*options); };
+  const CLI::Option* wait =
+      app.add_option_function<int>("--wait", set_wait, "For a server that is lost [10], or has not started yet [0]")
+          ->type_name("SECONDS")
+          ->check(CLI::NonNegativeNumber.description(""));
+  return [options, wait] {
+    idx::Client client(*options);
+    if (*wait) wait_for_connection_file(client, options->call_patience);
+    return client;
+  };
 }
 
 void define(CLI::App& app) {

@@ -307,3 +307,16 @@ def test_the_default_connection_file_is_in_the_home_directory(root, tmp_path, jo
     finally:
         stop(process)
     assert list(path.parent.iterdir()) == []
+
+
+def test_a_query_can_wait_for_a_server_that_has_not_started(root, tmp_path):
+    assert "server.json" in error_line("idx-query", tmp_path / "server.json", "list", "--wait", 1)
+    words = ["idx-query", tmp_path / "server.json", "list", "--wait", "100"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as query:
+        try:
+            with pytest.raises(subprocess.TimeoutExpired):
+                query.wait(1)
+            with Server(root, tmp_path):
+                assert "runs/noise.idx" in query.communicate(timeout=100)[0]
+        finally:
+            stop(query)

@@ -1,6 +1,7 @@
 #include "subcommands/source_commands.hpp"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <map>
@@ -17,7 +18,26 @@
 namespace idx::command {
 namespace {
 
-constexpr const char* field_help = "A field, or an expression such as u*v, velocity[0] or mag(velocity)";
+constexpr const char* field_help =
+    "A field, or an expression such as u*v, velocity[0] or mag(velocity). Needed if there are several";
+
+/// Opens the dataset. If no field was named, it takes the only one.
+std::shared_ptr<Source> open_for(const decltype(SourceArgument::open)& open, const std::string& dataset,
+                                 std::string& field) {
+  constexpr std::size_t most_named = 8;
+  std::shared_ptr<Source> source = open(dataset);
+  if (!field.empty()) return source;
+  const std::vector<Field> fields = source->describe().fields;
+  if (fields.size() != 1) {
+    std::string names;
+    for (std::size_t i = 0; i < std::min(fields.size(), most_named); ++i)
+      names += (i > 0 ? ", '" : ": '") + fields[i].name + "'";
+    throw UsageError("the dataset has " + std::to_string(fields.size()) + " fields" + names +
+                     (fields.size() > most_named ? ", ..." : "") + "; choose one with --field");
+  }
+  field = fields.front().name;
+  return source;
+}
 
 std::string examples(const SourceArgument& source, const std::string& command, const std::vector<std::string>& tails) {
   std::string text;
@@ -97,7 +117,7 @@ void add_read_command(CLI::App& app, const SourceArgument& source, const std::ve
   const auto arguments = std::make_shared<ReadArguments>();
   CLI::App& command = *app.add_subcommand("read", "Copy a field, or a part of it, into a file of another format");
   command.add_option(source.name, arguments->dataset, source.help)->required()->type_name("");
-  command.add_option("--field", arguments->field, field_help)->required()->type_name("F");
+  command.add_option("--field", arguments->field, field_help)->type_name("F");
   command.add_option("--step", arguments->step, "Needed if there are several")->type_name("N|first|last");
   add_region_options(command, *arguments);
   add_choice(command, "--missing", arguments->missing,
@@ -120,8 +140,9 @@ void add_read_command(CLI::App& app, const SourceArgument& source, const std::ve
                "A .npy array is indexed [z, y, x] or [z, y, x, component].\n"
                "The other formats also hold the positions, the units and the time.\n"
                "For VTK, a stretched grid needs .vtr, and a rotated one .vti.");
-  command.callback(
-      [arguments, formats, open = source.open] { run_read(*open(arguments->dataset), *arguments, formats); });
+  command.callback([arguments, formats, open = source.open] {
+    run_read(*open_for(open, arguments->dataset, arguments->field), *arguments, formats);
+  });
 }
 
 void add_find_command(CLI::App& app, const SourceArgument& source) {
@@ -129,7 +150,7 @@ void add_find_command(CLI::App& app, const SourceArgument& source) {
   FindRequest& request = arguments->request;
   CLI::App& command = *app.add_subcommand("find", "Locate extremes, NaNs, or values past a threshold");
   command.add_option(source.name, arguments->dataset, source.help)->required()->type_name("");
-  command.add_option("--field", request.field, field_help)->required()->type_name("F");
+  command.add_option("--field", request.field, field_help)->type_name("F");
   add_questions(command, request);
   command.add_option("--step", arguments->step, "The default is all steps")->type_name("N|first|last");
   add_component(command, request.component);
@@ -140,14 +161,16 @@ void add_find_command(CLI::App& app, const SourceArgument& source) {
   set_examples(command, examples(source, "find",
                                  {"--field u --max", "--field u --nan --limit 1",
                                   "--field velocity --component 2 --above 340 --step last --json"}));
-  command.callback([arguments, open = source.open] { run_find(*open(arguments->dataset), *arguments); });
+  command.callback([arguments, open = source.open] {
+    run_find(*open_for(open, arguments->dataset, arguments->request.field), *arguments);
+  });
 }
 
 void add_probe_command(CLI::App& app, const SourceArgument& source) {
   const auto arguments = std::make_shared<ProbeArguments>();
   CLI::App& command = *app.add_subcommand("probe", "Print the values at points or along a line, through the steps");
   command.add_option(source.name, arguments->dataset, source.help)->required()->type_name("");
-  command.add_option("--field", arguments->field, field_help)->required()->type_name("F");
+  command.add_option("--field", arguments->field, field_help)->type_name("F");
   CLI::App& places = *command.add_option_group("Place");
   places.set_help_flag();
   places.require_option(1);
@@ -164,7 +187,9 @@ void add_probe_command(CLI::App& app, const SourceArgument& source) {
                    "Print a JSON list of objects with step, time, position, value and state");
   set_examples(command, examples(source, "probe",
                                  {"--field u --at 10,20,30", "--field 'u*v' --line 0,0,5,63,63,5 --step last"}));
-  command.callback([arguments, open = source.open] { run_probe(*open(arguments->dataset), *arguments); });
+  command.callback([arguments, open = source.open] {
+    run_probe(*open_for(open, arguments->dataset, arguments->field), *arguments);
+  });
 }
 
 void add_histogram_command(CLI::App& app, const SourceArgument& source) {
@@ -172,7 +197,7 @@ void add_histogram_command(CLI::App& app, const SourceArgument& source) {
   HistogramRequest& request = arguments->request;
   CLI::App& command = *app.add_subcommand("histogram", "Count a field's values");
   command.add_option(source.name, arguments->dataset, source.help)->required()->type_name("");
-  command.add_option("--field", request.field, field_help)->required()->type_name("F");
+  command.add_option("--field", request.field, field_help)->type_name("F");
   command.add_option("--step", arguments->step, "Needed if there are several")->type_name("N|first|last");
   add_component(command, request.component);
   command.add_option("--bins", request.bins, "The default is 32")->type_name("N");
@@ -186,7 +211,9 @@ void add_histogram_command(CLI::App& app, const SourceArgument& source) {
   command.add_flag("--json", arguments->json, "Print JSON");
   set_examples(command,
                examples(source, "histogram", {"--field u --step last", "--field v --step 40 --log --samples 1000000"}));
-  command.callback([arguments, open = source.open] { run_histogram(*open(arguments->dataset), *arguments); });
+  command.callback([arguments, open = source.open] {
+    run_histogram(*open_for(open, arguments->dataset, arguments->request.field), *arguments);
+  });
 }
 
 void add_watch_command(CLI::App& app, const SourceArgument& source) {

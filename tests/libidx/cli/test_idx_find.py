@@ -63,3 +63,12 @@ def test_text(dataset):
     command = ["idx", "find", dataset, "--field", "data"]
     assert run(*command, "--max").stdout.split() == ["step", "position", "value", "7", "1,0,0", "0.1"]
     assert run(*command, "--nan").stdout == "no matches\n"
+
+
+@pytest.mark.parametrize("line", ["find --max", "probe --at 1,2,3", "histogram", "read --out out.npy"])
+def test_the_only_field_needs_no_name(dataset, line):
+    command, *options = line.split()
+    convert(dataset, [noise(SHAPE)], "--field", "u")
+    assert run("idx", command, dataset, *options).stdout == run("idx", command, dataset, "--field=u", *options).stdout
+    convert(dataset, [noise(SHAPE)], "--field", "v", "--step", 1)
+    assert "2 fields: 'u', 'v'; choose one with --field" in error_line("idx", command, dataset, *options, status=2)

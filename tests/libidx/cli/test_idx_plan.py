@@ -104,3 +104,7 @@ def test_the_text_has_the_same_figures():
 )
 def test_mistakes(arguments, status, named):
     assert named in error_line("idx", "plan", *arguments.split(), status=status)
+
+
+def test_a_codec_for_a_named_field_does_not_stop_the_plan():
+    assert plan("64,64,64", "2,2,2", "--set", "codec.u=zip") == plan("64,64,64", "2,2,2")

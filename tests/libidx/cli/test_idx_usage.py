@@ -25,7 +25,7 @@ def test_help_and_version(command):
         ("inof run.idx", "'inof'"),
         ("info", "DATA.idx"),
         ("info run.idx --jsn", "'--jsn'"),
-        ("read run.idx --out u.raw", "--field"),
+        ("read run.idx --field u", "--out"),
         (f"{READ} --box 1,2,3", "--box"),
         (f"{READ} --stride 1,0,1", "--stride"),
         (f"{READ} --stride 2,2,2 --level 3", "excludes"),
