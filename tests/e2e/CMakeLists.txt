@@ -1,3 +1,4 @@
+idx_add_pytest(manual)
 idx_add_pytest(demo WINDOW)
 idx_add_pytest(vorticity)
 if(LINUX)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -146,15 +145,6 @@ def test_fortran_has_the_constants_of_c():
     assert constants("libidx/c/include/idx/idx.h") == constants("libidx/fortran/src/basics.f90") | {
         "IDX_Z_FASTEST": "8"
     }
-
-
-@pytest.mark.parametrize(("page", "language", "pattern"), [("c.md", "c", "*.c"), ("fortran.md", "fortran", "*.f90")])
-def test_the_manuals_code_is_from_the_examples(page, language, pattern):
-    examples = [path.read_text() for path in (ROOT / "libidx/examples").glob(pattern)]
-    blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    assert blocks
-    for block in blocks:
-        assert any(textwrap.indent(block, " " * depth) in example for example in examples for depth in [0, 2, 4]), block
 
 
 def test_the_manual_names_every_call():
