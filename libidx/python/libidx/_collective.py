@@ -1,7 +1,7 @@
 """What writing a step and reading one on many ranks share: local calls, and then one collective call."""
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from libidx import _core
-from libidx._errors import Error, InternalError, InvalidArgumentError
+from libidx._errors import Error, InternalError, InvalidArgumentError, summary
 
 if TYPE_CHECKING:
     from mpi4py import MPI
@@ -24,6 +24,25 @@ def ranks_of(comm: "MPI.Comm | None") -> "Ranks | None":
     from libidx._mpi import Ranks
 
     return Ranks(comm)
+
+
+@contextmanager
+def agreeing(ranks: "Ranks | None") -> Iterator[Callable[[], None]]:
+    """Around a collective call, so that a mistake in one rank's arguments reaches all.
+
+    The native call runs the function that this gives once it has taken its arguments, and before it communicates.
+    """
+    waiting = [] if ranks is None else [ranks]
+
+    def agree(mistake: Exception | None = None) -> None:
+        if waiting:
+            waiting.pop().agree(mistake)
+
+    try:
+        yield agree
+    except Exception as mistake:
+        agree(mistake)
+        raise
 
 
 def as_xyz(name: str, values: Sequence[int] | None, axes: int, default: int) -> list[int]:
@@ -85,8 +104,8 @@ class Collective(Generic[Native]):
         try:
             yield native
         except Exception as error:
-            code = error.code if isinstance(error, Error) else InvalidArgumentError.code
-            native.fail(code, f"field {field!r} of rank {self._rank}: {' '.join(str(error).split())}")
+            code, message = summary(error)
+            native.fail(code, f"field {field!r} of rank {self._rank}: {message}")
 
     @contextmanager
     def _collective_call(self) -> Iterator[Native]:

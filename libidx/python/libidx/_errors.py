@@ -109,6 +109,11 @@ class CancelledError(Error):
 BY_CODE = {kind.code: kind for kind in Error.__subclasses__()}
 
 
+def summary(mistake: Exception) -> tuple[int, str]:
+    """The code and the one line with which other ranks learn of it."""
+    return mistake.code if isinstance(mistake, Error) else InvalidArgumentError.code, " ".join(str(mistake).split())
+
+
 class DataWarning(UserWarning):
     """Some values are not stored data, a search left something out, or a commit had a harmless mishap."""
 

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 from mpi4py import MPI
 
-from libidx._errors import InvalidArgumentError, UnsupportedError
+from libidx._errors import BY_CODE, InvalidArgumentError, UnsupportedError, summary
 
 # MPI's counts are ints, so longer transfers go in parts.
 MOST_BYTES = 1 << 30
@@ -49,6 +49,17 @@ class Ranks:
 
     def duplicate(self, patient: bool) -> "Ranks":
         return Ranks(self._comm, patient)
+
+    def agree(self, mistake: Exception | None) -> None:
+        """Collective. If any rank has a mistake, those without one raise that of the lowest such rank."""
+        first = np.array([self.size if mistake is None else self.rank], np.int64)
+        self._finish([self._comm.Iallreduce(MPI.IN_PLACE, first, MPI.MIN)])
+        if first[0] == self.size:
+            return
+        code, message = (0, "") if mistake is None else summary(mistake)
+        told = self.broadcast(memoryview(bytes([code]) + message.encode(errors="replace")), int(first[0]))
+        if mistake is None:
+            raise BY_CODE[told[0]](f"rank {first[0]}: {told[1:].decode()}")
 
     def broadcast(self, given: memoryview, root: int) -> bytearray:
         size = np.array([len(given)], np.int64)

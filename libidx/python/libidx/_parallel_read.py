@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from libidx import _core
 from libidx._array import Policy
-from libidx._collective import Collective, as_xyz, ranks_of, with_all_axes
+from libidx._collective import Collective, agreeing, as_xyz, ranks_of, with_all_axes
 from libidx._dataset import Dataset, open
 from libidx._errors import DatasetNotFoundError, InvalidArgumentError, NotFoundError, warn
 from libidx._reports import ReadReport
@@ -26,12 +26,14 @@ class ParallelReader:
 
     def __init__(self, path: Path, comm: "MPI.Comm | None" = None, *, threads: int = 1) -> None:
         """Collective. Raises DatasetNotFoundError if there is no dataset."""
-        self._path = os.path.expanduser(path)
         ranks = ranks_of(comm)
-        self._rank = ranks.rank if ranks else 0
+        self._rank, self._is_alone = (ranks.rank, ranks.size == 1) if ranks else (0, True)
+        self._ranks = ranks
         self._lock = threading.Lock()
         try:
-            self._native = _core.ParallelReader(self._path, ranks, threads)
+            with agreeing(ranks) as agree:
+                self._path = os.path.expanduser(path)
+                self._native = _core.ParallelReader(self._path, ranks, threads, agree)
         except NotFoundError as error:
             raise DatasetNotFoundError(str(error)) from None
         self._description = self._native.description()
@@ -56,23 +58,32 @@ class ParallelReader:
         generation: int = 0,
         memory_limit: int | None = None,
     ) -> "ParallelRead":
-        """Local, with the same arguments on all ranks.
+        """Local, with the same arguments on all ranks. Among several ranks, a mistake raises only in `perform`.
 
         A restart must get back what was written, so fields that a lossy codec changed need `allow_lossy`. With an
         earlier report's `generation`, the read fails if the step was rewritten since. `memory_limit` is in bytes.
         """
-        # A number that is not there is the read's to refuse, since the ranks may have been given different ones.
-        number = step_entry(self._description, step).number if isinstance(step, str) else step.__index__()
-        choices = Policy(missing, damaged, 0).choices()
-        return ParallelRead(self, self._native.begin_read(number, *choices, generation, memory_limit, allow_lossy))
+        try:
+            # A number that is not there is the read's to refuse, since the ranks may have been given different ones.
+            number = step_entry(self._description, step).number if isinstance(step, str) else step.__index__()
+            choices = Policy(missing, damaged, 0).choices()
+            native = self._native.begin_read(number, *choices, generation, memory_limit, allow_lossy)
+        except Exception as mistake:
+            if self._is_alone:
+                raise
+            # It takes the gets, and is never performed.
+            native = self._native.begin_read(0, _core.OnMissing.error, _core.OnDamage.error, 0, None, False)
+            return ParallelRead(self, native, mistake)
+        return ParallelRead(self, native)
 
 
 class ParallelRead(Collective[_core.ParallelRead]):
     """What one rank wants of a step. As a context it is performed at the end."""
 
-    def __init__(self, reader: ParallelReader, native: _core.ParallelRead) -> None:
+    def __init__(self, reader: ParallelReader, native: _core.ParallelRead, mistake: Exception | None = None) -> None:
         super().__init__(native, reader._rank)
         self._reader = reader
+        self._mistake = mistake
         self.report: ReadReport | None = None
         """That of `perform`."""
 
@@ -97,7 +108,10 @@ class ParallelRead(Collective[_core.ParallelRead]):
 
     def perform(self) -> ReadReport:
         """Collective, also for ranks that want nothing. After an error the arrays may be partly filled."""
-        with self._reader._lock, self._collective_call() as native:
+        with self._reader._lock, self._collective_call() as native, agreeing(self._reader._ranks) as agree:
+            if self._mistake is not None:
+                raise self._mistake
+            agree()
             self.report = ReadReport(**native.perform())
         warn(self.report.warnings)
         return self.report

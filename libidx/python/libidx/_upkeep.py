@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 from libidx import _core
-from libidx._collective import ranks_of
+from libidx._collective import agreeing, ranks_of
 from libidx._reports import VerifyReport
 from libidx._types import Path
 
@@ -14,12 +14,14 @@ if TYPE_CHECKING:
 
 def verify(path: Path, comm: "MPI.Comm | None" = None) -> VerifyReport:
     """Collective. Checks every stored byte. Damage to a step is reported, and not raised."""
-    return VerifyReport(**_core.verify(os.path.expanduser(path), ranks_of(comm)))
+    with agreeing(ranks := ranks_of(comm)) as agree:
+        return VerifyReport(**_core.verify(os.path.expanduser(path), ranks, agree))
 
 
 def merge_steps(path: Path, comm: "MPI.Comm | None" = None) -> list[int]:
     """Collective. Merges the partitions of the steps that were written with merge=off, and lists those steps."""
-    return _core.merge_steps(os.path.expanduser(path), ranks_of(comm))
+    with agreeing(ranks := ranks_of(comm)) as agree:
+        return _core.merge_steps(os.path.expanduser(path), ranks, agree)
 
 
 def remove_steps(path: Path, first: int, last: int, stride: int = 1) -> list[int]:

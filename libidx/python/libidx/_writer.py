@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from libidx import _core
-from libidx._collective import Collective, as_xyz, ranks_of, with_all_axes
+from libidx._collective import Collective, agreeing, as_xyz, ranks_of, with_all_axes
 from libidx._errors import InvalidArgumentError, choose, warn
 from libidx._options import Options, settings_of
 from libidx._reports import CommitReport
@@ -49,16 +49,18 @@ class Writer:
         refinement ratio is one number or those for x, y and z. Rank 0 calls `on_commit` for each published step.
         Raises BusyError while another writer has the dataset, and AlreadyExistsError if `existing` does not allow it.
         """
-        if len(shape) not in (2, 3):
-            raise InvalidArgumentError(f"the shape is {tuple(shape)}; give (z, y, x) or (y, x), without components")
-        self._axes = len(shape)
-        ratios = [[each] * self._axes if isinstance(each, SupportsIndex) else each for each in refinement_ratios]
         ranks = ranks_of(comm)
         self._rank, self._is_alone = (ranks.rank, ranks.size == 1) if ranks else (0, True)
+        # The native writer keeps them, so that their communicator is freed with it.
+        self._ranks = weakref.ref(ranks) if ranks else lambda: None
         self._lock = threading.RLock()
         self._is_busy = False
-        self._open = [
-            _core.Writer(
+        with agreeing(ranks) as agree:
+            if len(shape) not in (2, 3):
+                raise InvalidArgumentError(f"the shape is {tuple(shape)}; give (z, y, x) or (y, x), without components")
+            self._axes = len(shape)
+            ratios = [[each] * self._axes if isinstance(each, SupportsIndex) else each for each in refinement_ratios]
+            native = _core.Writer(
                 os.path.expanduser(path),
                 as_xyz("the shape", shape, self._axes, 1),
                 [field_record(field) for field in fields],
@@ -70,8 +72,9 @@ class Writer:
                 list(overrides),
                 on_commit and (lambda dataset, report: on_commit(dataset, CommitReport(**report))),
                 ranks,
+                agree,
             )
-        ]
+        self._open = [native]
         # A writer's thread may call mpi4py, so it must end before the interpreter does.
         self._drop = weakref.finalize(self, self._open.clear)
 
@@ -89,8 +92,8 @@ class Writer:
 
     def add_field(self, field: Field) -> None:
         """Collective. In the steps that do not hold the field, it reads as never written."""
-        with self._turn() as native:
-            native.add_field(field_record(field))
+        with self._turn() as native, agreeing(self._ranks()) as agree:
+            native.add_field(field_record(field), agree)
 
     def begin_step(
         self,
@@ -108,7 +111,7 @@ class Writer:
         `partial` allows the patches to leave gaps. A resolution has the options drop_levels, keep_box, keep_above,
         keep_below and quota, and takes the place of the writer's in this step.
         """
-        with self._turn() as native:
+        with self._turn() as native, agreeing(self._ranks()) as agree:
             step = native.begin_step(
                 operator.index(number),
                 None if time is None else float(time),
@@ -117,13 +120,14 @@ class Writer:
                 None if resolution is None else settings_of(resolution),
                 {field: settings_of(options) for field, options in (field_resolutions or {}).items()},
                 bool(partial),
+                agree,
             )
         return Step(self, step)
 
     def remove_steps(self, first: int, last: int, stride: int = 1) -> list[int]:
         """Collective. Removes those of the steps from `first` up to and including `last` that exist, and lists them."""
-        with self._turn() as native:
-            return native.remove_steps(first, last, stride)
+        with self._turn() as native, agreeing(self._ranks()) as agree:
+            return native.remove_steps(first, last, stride, agree)
 
     def wait(self) -> list[CommitReport]:
         """Collective. Returns once all steps are published, with the reports of the asynchronous commits."""

@@ -162,8 +162,9 @@ void bind_source(nb::module_& module) {
   module.def("open", open, WithoutGil());
 }
 
-nb::dict verify(const std::string& path, const nb::object& ranks) {
+nb::dict verify(const std::string& path, const nb::object& ranks, const nb::object& agree) {
   const std::shared_ptr<Communicator> communicator = communicator_of(ranks);
+  agree();
   const VerifyReport report =
       without_gil([&] { return ParallelReader(path, communicator).dataset().verify(*communicator); });
   return record("damage", report.damage, "warnings", report.warnings, "blocks", report.blocks, "stored_bytes",
@@ -181,8 +182,10 @@ void bind_parallel_read(nb::module_& module) {
       .def("fail", fail)
       .def("perform", [](ParallelRead& read) { return read_record(without_gil([&] { return read.perform(); })); });
 
-  const auto open = [](ParallelReader* place, const std::string& path, const nb::object& ranks, int threads) {
+  const auto open = [](ParallelReader* place, const std::string& path, const nb::object& ranks, int threads,
+                       const nb::object& agree) {
     const std::shared_ptr<Communicator> communicator = communicator_of(ranks);
+    agree();
     without_gil([&] { new (place) ParallelReader(path, communicator, {.threads = threads}); });
   };
   const auto begin_read = [](const ParallelReader& reader, std::int64_t step, OnMissing missing, OnDamage damaged,
@@ -191,11 +194,11 @@ void bind_parallel_read(nb::module_& module) {
         step, {missing, damaged, generation, memory_limit.value_or(ReadSetup{}.memory_limit), allow_lossy});
   };
   nb::class_<ParallelReader>(module, "ParallelReader")
-      .def("__init__", open, "path"_a, "ranks"_a.none(), "threads"_a)
+      .def("__init__", open, "path"_a, "ranks"_a.none(), "threads"_a, "agree"_a)
       .def("description", &ParallelReader::description)
       .def("begin_read", begin_read, "step"_a, "missing"_a, "damaged"_a, "generation"_a, "memory_limit"_a.none(),
            "allow_lossy"_a);
-  module.def("verify", verify, "path"_a, "ranks"_a.none());
+  module.def("verify", verify, "path"_a, "ranks"_a.none(), "agree"_a);
 }
 
 }  // namespace

@@ -13,7 +13,10 @@ using Settings = std::vector<std::pair<std::string, std::string>>;
 
 template <class T>
 T item(const nb::handle& mapping, const char* key) {
-  return nb::cast<T>(mapping[key]);
+  const nb::object given = mapping[key];
+  T value{};
+  if (nb::try_cast(given, value)) return value;
+  throw Error(ErrorCode::invalid_argument, std::string(key) + " cannot be " + nb::repr(given).c_str());
 }
 
 Options options_of(const Settings& settings) {
@@ -65,16 +68,17 @@ nb::dict commit_record(const CommitReport& report) {
                 report.storage_efficiency, "largest_errors", report.largest_errors, "warnings", report.warnings);
 }
 
-/// A Writer that ends without the GIL, which its thread may need to finish.
+/// A Writer that ends without the GIL, which its thread may need to finish. For `agree`, see libidx._collective.
 class OpenWriter {
  public:
   OpenWriter(const std::string& path, const Index3& size, const nb::list& fields, const nb::dict& geometry,
              OnExisting existing, const Settings& options, const std::vector<Index3>& refinement_ratios,
              const std::string& config, const std::vector<std::string>& overrides, const nb::object& on_commit,
-             const nb::object& ranks) {
+             const nb::object& ranks, const nb::object& agree) {
     WriterSetup setup{.size = size,
                       .geometry = geometry_of(geometry),
                       .existing = existing,
+                      .options = options_of(options),
                       .refinement_ratios = refinement_ratios,
                       .config = config,
                       .overrides = overrides};
@@ -84,11 +88,8 @@ class OpenWriter {
       };
     }
     const std::shared_ptr<Communicator> communicator = communicator_of(ranks);
-    // The ranks may have been given different texts, and then only some would refuse theirs.
-    all_or_none(*communicator, [&] {
-      setup.options = options_of(options);
-      for (const nb::handle field : fields) setup.fields.push_back(field_of(field));
-    });
+    for (const nb::handle field : fields) setup.fields.push_back(field_of(field));
+    agree();
     without_gil([&] { writer_.emplace(path, setup, communicator); });
   }
 
@@ -98,8 +99,9 @@ class OpenWriter {
   OpenWriter(const OpenWriter&) = delete;
   OpenWriter& operator=(const OpenWriter&) = delete;
 
-  void add_field(const nb::dict& field) {
+  void add_field(const nb::dict& field, const nb::object& agree) {
     const Field added = field_of(field);
+    agree();
     without_gil([&] { writer_->add_field(added); });
   }
 
@@ -108,14 +110,17 @@ class OpenWriter {
 
   Step begin_step(std::int64_t number, std::optional<double> time, bool overwrite,
                   const std::map<std::string, std::string>& attributes, const std::optional<Settings>& resolution,
-                  const std::map<std::string, Settings>& field_resolutions, bool partial) {
+                  const std::map<std::string, Settings>& field_resolutions, bool partial, const nb::object& agree) {
     StepSetup setup{.time = time, .overwrite = overwrite, .attributes = attributes, .partial = partial};
     if (resolution) setup.resolution = resolution_of(*resolution);
     for (const auto& [field, settings] : field_resolutions) setup.field_resolutions[field] = resolution_of(settings);
+    agree();
     return without_gil([&] { return writer_->begin_step(number, setup); });
   }
 
-  std::vector<std::int64_t> remove_steps(std::int64_t first, std::int64_t last, std::int64_t stride) {
+  std::vector<std::int64_t> remove_steps(std::int64_t first, std::int64_t last, std::int64_t stride,
+                                         const nb::object& agree) {
+    agree();
     return without_gil([&] { return writer_->remove_steps(first, last, stride); });
   }
 
@@ -136,8 +141,9 @@ void put(Step& step, const std::string& field, const std::array<Index3, 2>& box,
   step.put_array(field, {box[0], box[1]}, readable(array), refinement);
 }
 
-std::vector<std::int64_t> merge(const std::string& path, const nb::object& ranks) {
+std::vector<std::int64_t> merge(const std::string& path, const nb::object& ranks, const nb::object& agree) {
   const std::shared_ptr<Communicator> communicator = communicator_of(ranks);
+  agree();
   return without_gil([&] { return merge_steps(path, *communicator); });
 }
 
@@ -155,14 +161,14 @@ void bind_writing(nb::module_& module) {
   nb::class_<OpenWriter>(module, "Writer")
       .def(nb::init<const std::string&, const Index3&, const nb::list&, const nb::dict&, OnExisting, const Settings&,
                     const std::vector<Index3>&, const std::string&, const std::vector<std::string>&, const nb::object&,
-                    const nb::object&>(),
+                    const nb::object&, const nb::object&>(),
            "path"_a, "size"_a, "fields"_a, "geometry"_a, "existing"_a, "options"_a, "refinement_ratios"_a, "config"_a,
-           "overrides"_a, "on_commit"_a.none(), "ranks"_a.none())
+           "overrides"_a, "on_commit"_a.none(), "ranks"_a.none(), "agree"_a)
       .def("add_field", &OpenWriter::add_field)
       .def("steps", &OpenWriter::steps)
       .def("options", &OpenWriter::options)
       .def("begin_step", &OpenWriter::begin_step, "number"_a, "time"_a.none(), "overwrite"_a, "attributes"_a,
-           "resolution"_a.none(), "field_resolutions"_a, "partial"_a, nb::keep_alive<0, 1>())
+           "resolution"_a.none(), "field_resolutions"_a, "partial"_a, "agree"_a, nb::keep_alive<0, 1>())
       .def("remove_steps", &OpenWriter::remove_steps)
       .def("wait", &OpenWriter::wait)
       .def("close", &OpenWriter::close);
@@ -177,7 +183,7 @@ void bind_writing(nb::module_& module) {
   module.def("is_rotated", [](const nb::dict& geometry) { return geometry_of(geometry).is_rotated(); });
   module.def("configured_options", configured, WithoutGil());
   module.def("remove_steps", remove, WithoutGil());
-  module.def("merge_steps", merge, "path"_a, "ranks"_a.none());
+  module.def("merge_steps", merge, "path"_a, "ranks"_a.none(), "agree"_a);
 }
 
 }  // namespace idx::python

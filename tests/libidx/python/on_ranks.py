@@ -3,6 +3,7 @@
 Runs under mpiexec, for test_python_ranks.py.
 """
 
+import functools
 import sys
 from pathlib import Path
 
@@ -108,6 +109,37 @@ def failures():
         assert [entry.number for entry in writer.steps] == [2]
     with pytest.raises(libidx.NotFoundError, match="rank 1"), libidx.ParallelReader(path, WORLD).begin_read(2) as read:
         read.get("density" if is_culprit else "pressure", pressure(0))
+    assert_restarts(path, 2)
+
+
+def mistaken_arguments():
+    """Each is rank 1's alone, and is found by Python, by the binding's casts, or by the library's parsers."""
+    path, is_culprit = FOLDER / "mistaken.idx", WORLD.rank == 1
+
+    def refused_on_all(call, text, **wrong_and_right):
+        arguments = {name: pair[not is_culprit] for name, pair in wrong_and_right.items()}
+        with pytest.raises((TypeError, ValueError) if is_culprit else libidx.InvalidArgumentError) as caught:
+            call(**arguments)
+        assert text in str(caught.value) and (is_culprit or "rank 1" in str(caught.value))
+
+    def read(**arguments):
+        libidx.ParallelReader(path, WORLD).begin_read(**{"step": 2} | arguments).perform()
+
+    open_writer = functools.partial(libidx.Writer, path, shape=SHAPE, fields=FIELDS, comm=WORLD, options=SMALL)
+    refused_on_all(open_writer, "the shape", shape=((4,), SHAPE))
+    refused_on_all(open_writer, "'keep'", existing=("keep", "error"))
+    refused_on_all(open_writer, "incompatible", overrides=([7], []))
+    with open_writer() as writer:
+        refused_on_all(writer.add_field, "libidx.Field", field=("density", libidx.Field("density")))
+        refused_on_all(writer.add_field, "components", field=(libidx.Field("a", components=None), libidx.Field("a")))
+        refused_on_all(writer.begin_step, "float", number=(0.5, 0))
+        refused_on_all(writer.begin_step, "drop_levels", number=(0, 0), resolution=({"drop_levels": "some"}, None))
+        refused_on_all(writer.remove_steps, "incompatible", first=(0, 0), last=(2**70, 1))
+        put_step(writer, 2)
+    for call in (libidx.ParallelReader, libidx.verify, libidx.merge_steps):
+        refused_on_all(call, "NoneType", path=(None, path), comm=(WORLD, WORLD))
+    refused_on_all(read, "'latest'", step=("latest", "last"))
+    refused_on_all(read, "'guess'", missing=("guess", "error"))
     assert_restarts(path, 2)
 
 

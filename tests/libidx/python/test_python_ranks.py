@@ -21,7 +21,7 @@ def on_ranks(ranks, folder, thread_level, *cases):
 
 
 def test_ranks_write_restart_and_fail_together(tmp_path):
-    on_ranks(3, tmp_path, "multiple", "layouts", "groups", "failures", "asynchronous", "targets")
+    on_ranks(3, tmp_path, "multiple", "layouts", "groups", "failures", "mistaken_arguments", "asynchronous", "targets")
     for name in ("plain", "regrouped", "apart", "behind", "spread"):
         assert_same(read(tmp_path / f"{name}.idx", "--step", 1, field="velocity"), velocity(1))
 
