@@ -20,6 +20,8 @@ using Clock = std::chrono::steady_clock;
 
 /// MPI counts are ints, so longer transfers go in parts.
 constexpr std::size_t most_bytes = std::size_t{1} << 30;
+/// Memory may run out on one rank alone. From this size on, that is likely enough to be worth a reduction.
+constexpr std::size_t least_agreed_bytes = std::size_t{64} << 10;
 constexpr int transfer_tag = 0;
 /// One tag serves all deliveries, since each starts with a reduction that no rank passes before the last has ended.
 constexpr int delivery_tag = 1;
@@ -115,7 +117,7 @@ class MpiCommunicator final : public Communicator {
   void broadcast(Bytes& bytes, int root) override {
     std::uint64_t size = bytes.size();
     run("MPI_Ibcast", MPI_Ibcast, &size, 1, MPI_UINT64_T, root);
-    bytes.resize(size);
+    make_room(size, [&] { bytes.resize(size); });
     in_parts(std::span(bytes),
              [&](std::byte* part, int count) { run("MPI_Ibcast", MPI_Ibcast, part, count, MPI_BYTE, root); });
   }
@@ -135,14 +137,16 @@ class MpiCommunicator final : public Communicator {
     if (total > std::numeric_limits<int>::max()) {
       throw Error(ErrorCode::unsupported, "the ranks' descriptions of their data exceed 2 GiB together");
     }
-    Bytes all(total);
+    Bytes all;
+    std::vector<Bytes> parts;
+    make_room(total, [&] {
+      all.resize(total);
+      parts = std::vector<Bytes>(sizes.begin(), sizes.end());
+    });
     run("MPI_Iallgatherv", MPI_Iallgatherv, bytes.data(), counts[rank_], MPI_BYTE, all.data(), counts.data(),
         offsets.data(), MPI_BYTE);
-    std::vector<Bytes> parts;
-    parts.reserve(size_);
-    for (int rank = 0; rank < size_; ++rank) {
-      parts.emplace_back(all.begin() + offsets[rank], all.begin() + offsets[rank] + counts[rank]);
-    }
+    for (int rank = 0; rank < size_; ++rank)
+      std::copy_n(all.begin() + offsets[rank], counts[rank], parts[rank].begin());
     return parts;
   }
 
@@ -156,11 +160,14 @@ class MpiCommunicator final : public Communicator {
   /// A synchronous send ends only once it is being received. So when all ranks have seen their own sends end, which
   /// a non-blocking barrier tells, nothing is left in flight.
   void deliver(const std::map<int, Bytes>& messages, const std::function<void(const Bytes&)>& receive) override {
-    if (minimum(std::ranges::all_of(messages, [](const auto& message) { return message.second.size() <= most_bytes; })
-                    ? 1
-                    : 0) == 0) {
+    std::int64_t longest = 0;
+    for (const auto& [to, bytes] : messages) longest = std::max<std::int64_t>(longest, std::ssize(bytes));
+    reduce({&longest, 1}, Reduction::maximum);
+    if (std::cmp_greater(longest, most_bytes)) {
       throw Error(ErrorCode::unsupported, "a list of patches or ranges exceeds 1 GiB; use more partitions");
     }
+    Note message;
+    make_room(longest, [&] { message.bytes.reserve(longest); });
     std::vector<MPI_Request> pending;
     for (const auto& [to, bytes] : messages) {
       check(MPI_Issend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, to, delivery_tag, comm_,
@@ -168,7 +175,7 @@ class MpiCommunicator final : public Communicator {
             "MPI_Issend");
     }
     const auto receive_and_test = [&] {
-      while (const auto message = receive_any(delivery_tag)) receive(message->bytes);
+      while (receive_any(delivery_tag, message)) receive(message.bytes);
       return all_done(pending);
     };
     wait_until(receive_and_test);
@@ -209,7 +216,11 @@ class MpiCommunicator final : public Communicator {
     forget_sent_notes();
   }
 
-  std::optional<Note> take_note() override { return receive_any(note_tag); }
+  std::optional<Note> take_note() override {
+    Note note;
+    return receive_any(note_tag, note) ? std::optional(std::move(note)) : std::nullopt;
+  }
+
   void while_waiting(const std::function<void()>& work) override { work_ = work; }
 
   void before_finalize(const std::function<void()>& work) override {
@@ -226,6 +237,12 @@ class MpiCommunicator final : public Communicator {
   MPI_Comm comm() const {
     if (mpi_is_running()) return comm_;
     throw Error(ErrorCode::invalid_argument, "MPI has ended; call libidx, and close its writers, before MPI_Finalize");
+  }
+
+  /// Collective. Runs `allocate`, which takes about `bytes` on every rank.
+  void make_room(std::uint64_t bytes, const std::function<void()>& allocate) {
+    if (bytes < least_agreed_bytes) return allocate();
+    all_or_none(*this, allocate);
   }
 
   void forget_sent_notes() {
@@ -261,16 +278,17 @@ class MpiCommunicator final : public Communicator {
   }
 
   /// `work_` calls this, so it must not wait in a way that calls `work_`. The sender is under way already.
-  std::optional<Note> receive_any(int tag) {
+  bool receive_any(int tag, Note& note) {
     int found = 0;
     MPI_Status status;
     check(MPI_Iprobe(MPI_ANY_SOURCE, tag, comm(), &found, &status), "MPI_Iprobe");
-    if (found == 0) return std::nullopt;
+    if (found == 0) return false;
     int size = 0;
     MPI_Get_count(&status, MPI_BYTE, &size);
-    Note note{status.MPI_SOURCE, Bytes(size)};
+    note.from = status.MPI_SOURCE;
+    note.bytes.resize(size);
     check(MPI_Recv(note.bytes.data(), size, MPI_BYTE, note.from, tag, comm_, MPI_STATUS_IGNORE), "MPI_Recv");
-    return note;
+    return true;
   }
 
   bool patient_;
