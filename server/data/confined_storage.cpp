@@ -44,6 +44,10 @@ class Descriptor {
   Descriptor(int parent, const fs::path& name, int flags, const std::string& path) {
     do {
       number_ = openat(parent, name.c_str(), flags | O_NOFOLLOW | O_CLOEXEC);
+      // O_NONBLOCK refuses a plain file on which a file server holds a lease, and that is worth the wait.
+      if (number_ < 0 && errno == EWOULDBLOCK) {
+        number_ = openat(parent, name.c_str(), (flags & ~O_NONBLOCK) | O_NOFOLLOW | O_CLOEXEC);
+      }
     } while (number_ < 0 && errno == EINTR);
     if (const int cause = errno; number_ < 0) fail("open", path, cause);
   }

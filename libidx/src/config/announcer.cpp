@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "config/option_table.hpp"
+#include "storage/system_calls.hpp"
 
 namespace idx {
 namespace {
@@ -72,11 +73,11 @@ void append_line(const std::string& path, const std::string& line) {
   const auto fail = [&](int number) {
     throw Error(ErrorCode::io, "cannot append to the log " + path + ": " + std::generic_category().message(number));
   };
-  const int file = ::open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
+  const int file = open_file(path, O_WRONLY | O_APPEND | O_CREAT);
   if (file < 0) fail(errno);
-  const ssize_t written = ::write(file, line.data(), line.size());
+  const ssize_t written = write_without_signal(file, line);
   const int number = written < 0 ? errno : ENOSPC;
-  if (::close(file) != 0 && written >= 0) fail(errno);
+  if (::close(file) != 0 && errno != EINTR && written >= 0) fail(errno);
   if (written != std::ssize(line)) fail(number);
 }
 

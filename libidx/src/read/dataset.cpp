@@ -31,6 +31,18 @@ constexpr std::int64_t most_matches = 1'000'000;
   throw Error(ErrorCode::stale, "step " + std::to_string(step) + " was replaced or removed meanwhile; read it again");
 }
 
+/// NFS fails the reads of a file that another machine has replaced since it was opened. A new opening finds the new
+/// one.
+template <class Read>
+auto reopening(const Read& read) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::io) throw;
+  }
+  return read();
+}
+
 void check_generation(const Description& description, std::int64_t step, Generation generation) {
   const StepEntry* entry = find_step(description.steps, step);
   if (entry == nullptr || (entry->generation != 0 && entry->generation != generation)) throw_stale(step);
@@ -113,7 +125,7 @@ class Dataset::Impl {
   Impl(const std::string& path, DatasetOptions options, BlockCache& blocks)
       : path_(follow_header_link(*options.storage, path)),
         options_(std::move(options)),
-        snapshot_(load_snapshot(*options_.storage, path_)),
+        snapshot_(load()),
         blocks_(blocks),
         cache_key_(blocks.add_dataset()) {}
 
@@ -128,12 +140,12 @@ class Dataset::Impl {
     std::unique_lock lock(mutex_);
     std::shared_ptr<const Snapshot> known = snapshot_;
     lock.unlock();
-    return is_current(*known, *options_.storage, path_) ? known : reload();
+    return reopening([&] { return is_current(*known, *options_.storage, path_); }) ? known : reload();
   }
 
   /// From storage, also if nothing seems to have changed.
   std::shared_ptr<const Snapshot> reload() {
-    auto loaded = load_snapshot(*options_.storage, path_);
+    auto loaded = load();
     const std::scoped_lock lock(mutex_);
     return snapshot_ = std::move(loaded);
   }
@@ -142,10 +154,14 @@ class Dataset::Impl {
   template <class Work>
   auto retrying(const Work& work) {
     for (int tries = 1;; ++tries) {
+      const std::shared_ptr<const Snapshot> snapshot = current();
       try {
-        return work(*current());
+        return work(*snapshot);
       } catch (const Error& error) {
-        if (error.code() != ErrorCode::stale || tries == most_tries) throw;
+        // On NFS, a replaced step's open files fail.
+        const bool replaced =
+            error.code() == ErrorCode::stale || (error.code() == ErrorCode::io && current()->stamp != snapshot->stamp);
+        if (!replaced || tries == most_tries) throw;
       }
     }
   }
@@ -165,6 +181,10 @@ class Dataset::Impl {
   }
 
  private:
+  std::shared_ptr<const Snapshot> load() const {
+    return reopening([&] { return load_snapshot(*options_.storage, path_); });
+  }
+
   std::string path_;
   DatasetOptions options_;
   std::mutex mutex_;

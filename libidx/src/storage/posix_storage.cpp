@@ -19,6 +19,7 @@
 #include <utility>
 
 #include "idx/error.hpp"
+#include "storage/system_calls.hpp"
 
 namespace idx {
 namespace {
@@ -33,12 +34,9 @@ constexpr std::size_t most_bytes = std::size_t{1} << 30;
   throw Error(code, std::string("cannot ") + action + " " + path + ": " + std::generic_category().message(number));
 }
 
-/// Repeats a system call that a signal interrupted.
-template <class Call>
-auto uninterrupted(const Call& call) {
-  auto result = call();
-  while (result < 0 && errno == EINTR) result = call();
-  return result;
+/// Dates after 2262 wrap around, and so still differ.
+std::int64_t nanoseconds(const timespec& time) {
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
 }
 
 #ifdef __linux__
@@ -68,15 +66,13 @@ void reserve_space([[maybe_unused]] int descriptor, [[maybe_unused]] std::uint64
 
 class PosixFile final : public File {
  public:
-  // The umask alone decides the permissions. O_NONBLOCK keeps a named pipe from hanging the call.
   PosixFile(std::string path, const std::string& located, int flags)
-      : path_(std::move(path)),
-        descriptor_(uninterrupted([&] { return ::open(located.c_str(), flags | O_CLOEXEC | O_NONBLOCK, 0666); })) {
+      : path_(std::move(path)), descriptor_(open_file(located, flags)) {
     if (descriptor_ < 0) fail((flags & O_CREAT) != 0 ? "create" : "open", path_);
   }
 
   ~PosixFile() override {
-    if (descriptor_ >= 0) ::close(descriptor_);
+    if (descriptor_ >= 0) release();
   }
 
   PosixFile(const PosixFile&) = delete;
@@ -122,17 +118,25 @@ class PosixFile final : public File {
   }
 
   bool try_lock() override {
-    if (uninterrupted([&] { return ::flock(descriptor_, LOCK_EX | LOCK_NB); }) == 0) return true;
-    return errno != EWOULDBLOCK;
+    if (uninterrupted([&] { return ::flock(descriptor_, LOCK_EX | LOCK_NB); }) != 0) return errno != EWOULDBLOCK;
+    locker_ = ::getpid();
+    return true;
   }
 
   void close() override {
-    if (::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) fail("finish writing", path_);
+    if (release() != 0 && errno != EINTR) fail("finish writing", path_);
   }
 
  private:
+  /// A forked child shares the lock. Closing alone would leave it to the child, and the child must not end it.
+  int release() {
+    if (locker_ != 0 && locker_ == ::getpid()) ::flock(descriptor_, LOCK_UN);
+    return ::close(std::exchange(descriptor_, -1));
+  }
+
   std::string path_;
   int descriptor_;
+  pid_t locker_ = 0;
 };
 
 class PosixStorage final : public Storage {
@@ -160,7 +164,7 @@ class PosixStorage final : public Storage {
 #endif
     return {.kind = S_ISDIR(status.st_mode) ? FileKind::directory : FileKind::file,
             .size = static_cast<std::uint64_t>(status.st_size),
-            .modified_ns = modified.tv_sec * 1'000'000'000 + modified.tv_nsec,
+            .modified_ns = nanoseconds(modified),
             .block_bytes = status.st_blksize};
   }
 

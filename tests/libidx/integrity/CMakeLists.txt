@@ -11,6 +11,7 @@ idx_add_test(changing_run LIBRARIES idx_test_history)
 idx_add_test(find LIBRARIES idx_test_history idx_internals)
 idx_add_test(faults_on_ranks RANKS 3 LIBRARIES idx_test_history idx::mpi)
 idx_add_test(out_of_memory RANKS 3 LIBRARIES idx_test_history idx::mpi)
+idx_add_test(posix LIBRARIES idx_test_history)
 
 add_executable(endless_writer endless_writer.cpp)
 target_link_libraries(endless_writer PRIVATE idx_test_history idx::mpi)
