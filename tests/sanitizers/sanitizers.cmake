@@ -9,10 +9,10 @@ set(IDX_SANITIZERS_DIR ${CMAKE_CURRENT_LIST_DIR})
 set(IDX_TESTS_threads
   async changing_run large_read local_view_stream scheduler server_threads targets threads viewer_threads
   writer_thread)
-# The part of the suite that CI has the time to repeat under AddressSanitizer.
+# The main tests of libidx, which need none of the other parts built.
 set(IDX_TESTS_core
   addressing async c_interface changing_run damage foreign_mutations kernels large_read local_view_stream merge options
-  parallel_read parallel_read_errors recovery round_trip sparse threads writer writer_thread zfp)
+  out_of_memory parallel_read parallel_read_errors posix recovery round_trip sparse threads writer writer_thread zfp)
 # These build other programs against the libraries, or measure memory, most of which would be the sanitizer's.
 set(IDX_TESTS_unsanitized configuring convert_streaming installed python_install recipes)
 

@@ -1,9 +1,13 @@
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <QTemporaryDir>
 #include <QTest>
 #include <atomic>
+#include <csignal>
 #include <fstream>
+#include <future>
 #include <random>
 #include <thread>
 
@@ -51,6 +55,23 @@ class DataTest : public QObject {
     QCOMPARE(root.storage()->status(root_ / "absent/file").kind, FileKind::absent);
     IDX_VERIFY_ERROR(not_found, "absent", root.storage()->open(root_ / "absent/../outside.idx", FileMode::read));
     IDX_VERIFY_ERROR(io, "not a plain file", root.storage()->open(root_ / "pipe", FileMode::read));
+  }
+
+  void storage_waits_for_a_file_servers_lease() {
+#ifdef F_SETLEASE
+    const Root root(root_);
+    std::signal(SIGIO, SIG_IGN);
+    const int holder = open((root_ / "a.idx").c_str(), O_RDWR);
+    QCOMPARE(fcntl(holder, F_SETLEASE, F_WRLCK), 0);
+    auto opening = std::async(std::launch::async, [&] {
+      return test::error_of([&] { root.storage()->open(root_ / "a.idx", FileMode::read); });
+    });
+    while (fcntl(holder, F_GETLEASE) == F_WRLCK) std::this_thread::yield();
+    close(holder);
+    QVERIFY(!opening.get());
+#else
+    QSKIP("only Linux has leases");
+#endif
   }
 
   void storage_refuses_every_way_out() {

@@ -31,8 +31,7 @@ constexpr std::int64_t most_matches = 1'000'000;
   throw Error(ErrorCode::stale, "step " + std::to_string(step) + " was replaced or removed meanwhile; read it again");
 }
 
-/// NFS fails the reads of a file that another machine has replaced since it was opened. A new opening finds the new
-/// one.
+/// NFS fails the reads of an open file once another machine has replaced it. Opening it again finds the new one.
 template <class Read>
 auto reopening(const Read& read) {
   try {
