@@ -51,6 +51,11 @@ Surveys::Outcome Surveys::run(Source& source, const Description& description, co
 
 void Surveys::set_steps(std::vector<StepEntry> steps) {
   steps_ = std::move(steps);
+  // A run that drops its old steps may be followed for days.
+  std::erase_if(step_ranges_, [&](const auto& entry) {
+    const auto step = std::ranges::lower_bound(steps_, entry.first.step, {}, &StepEntry::number);
+    return step == steps_.end() || step->number != entry.first.step || step->generation != entry.first.generation;
+  });
   sweeps_.clear();
   begin_round();
 }

@@ -43,11 +43,16 @@ std::string extensions_text(const std::vector<ExportFormat>& formats) {
   return text;
 }
 
-std::vector<std::string> export_samples(Source& source, const Description& description, const ExportJob& job) {
+std::vector<std::string> export_samples(Source& source, const Description& description, const ExportJob& asked) {
+  ExportJob job = asked;
   Extract extract = extract_of(description, job.request);
   // Other writers' steps have no attributes, and describing one reads its samples.
   if (extract.step.time && description.format_version > 0) {
-    extract.attributes = source.describe_step(extract.step.number, "").attributes;
+    // A restart may replace the step at any moment, and the samples must be those of the time that the file gives.
+    StepSummary summary = source.describe_step(extract.step.number, "");
+    extract.attributes = std::move(summary.attributes);
+    extract.step = summary.step;
+    if (job.request.generation == 0) job.request.generation = summary.step.generation;
   }
   PendingFile pending(job.path);
   std::unique_ptr<SampleFile> file = job.format.create(extract, pending);

@@ -43,6 +43,15 @@ class LruCache {
     return value;
   }
 
+  template <class Test>
+  void erase_if(const Test& is_unwanted) {
+    const std::scoped_lock lock(mutex_);
+    for (Position entry = entries_.begin(); entry != entries_.end();) {
+      const Position looked_at = entry++;
+      if (is_unwanted(looked_at->key)) erase(looked_at);
+    }
+  }
+
   std::uint64_t used() {
     const std::scoped_lock lock(mutex_);
     return used_;

@@ -111,7 +111,15 @@ class Prober {
         if (result.problem.empty() && !report.warnings.empty()) result.problem = report.warnings.front();
       }
     }
+    if (step.generation != 0 && step.generation != result.step.generation) result.step = entry_of(result.step);
     return result;
+  }
+
+  /// A step that was replaced since it was described may have another time, too.
+  StepEntry entry_of(const StepEntry& probed) const {
+    const StepEntry now = source_.describe().step(probed.number);
+    if (now.generation == probed.generation) return now;
+    throw Error(ErrorCode::stale, "step " + std::to_string(now.number) + " keeps being replaced; probe it again");
   }
 
   Source& source_;

@@ -42,9 +42,13 @@ auto reopening(const Read& read) {
   return read();
 }
 
-void check_generation(const Description& description, std::int64_t step, Generation generation) {
+bool still_has(const Description& description, std::int64_t step, Generation generation) {
   const StepEntry* entry = find_step(description.steps, step);
-  if (entry == nullptr || (entry->generation != 0 && entry->generation != generation)) throw_stale(step);
+  return entry != nullptr && (entry->generation == 0 || entry->generation == generation);
+}
+
+void check_generation(const Description& description, std::int64_t step, Generation generation) {
+  if (!still_has(description, step, generation)) throw_stale(step);
 }
 
 void check_find(const Description& description, const FindRequest& request) {
@@ -145,6 +149,8 @@ class Dataset::Impl {
   /// From storage, also if nothing seems to have changed.
   std::shared_ptr<const Snapshot> reload() {
     auto loaded = load();
+    // The space of a deleted file is free only once nobody has it open.
+    readers_.erase_if([&](const auto& key) { return !still_has(loaded->description, get<0>(key), get<1>(key)); });
     const std::scoped_lock lock(mutex_);
     return snapshot_ = std::move(loaded);
   }
