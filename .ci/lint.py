@@ -22,6 +22,12 @@ def project_files() -> list[Path]:
 
 
 @cache
+def frozen_files() -> set[Path]:
+    """These stay as they are, whatever later linters and formatters prefer."""
+    return {ROOT / line.split("  ", 1)[1] for line in (ROOT / "tests/frozen/SHA256SUMS").read_text().splitlines()}
+
+
+@cache
 def included_files(source: Path) -> list[Path]:
     """Every project file that an include line could mean. Too many is harmless."""
     names = [re.sub(r"(\.grpc)?\.pb\.h$", ".proto", name) for name in INCLUDE.findall(source.read_text())]
@@ -82,6 +88,7 @@ def main() -> int:
     arguments = parser.parse_intermixed_args()
     chosen = [path.resolve() for path in arguments.files] or [ROOT]
     files = [path for path in project_files() if any(path.is_relative_to(folder) for folder in chosen)]
+    files = [path for path in files if path not in frozen_files()]
     c_and_cpp = [path for path in files if path.suffix in {".c", ".h", ".cpp", ".hpp"}]
     python = [path for path in files if path.suffix == ".py"]
 
