@@ -79,9 +79,9 @@ class Gate::GatedSource final : public Source {
   std::shared_ptr<Source> real_;
 };
 
-viewer::Opener Gate::opener() {
-  return [gate = shared_from_this()](viewer::Opening opening) {
-    viewer::Opened opened = viewer::open_source(std::move(opening));
+viewer::Opener Gate::opener(viewer::Opener real) {
+  return [gate = shared_from_this(), real = std::move(real)](viewer::Opening opening) {
+    viewer::Opened opened = real(std::move(opening));
     if (opened.source) opened.source = std::make_shared<GatedSource>(gate, opened.source);
     return opened;
   };

@@ -22,7 +22,7 @@ class Gate : public std::enable_shared_from_this<Gate> {
   };
 
   /// Opens real sources, behind this gate.
-  viewer::Opener opener();
+  viewer::Opener opener(viewer::Opener real = viewer::open_source);
 
   /// Lets this many more bricks pass. At first, all may.
   void allow_bricks(std::int64_t count);

@@ -68,9 +68,9 @@ int with_application(int argc, char** argv, const std::function<int()>& work) {
   return work();
 }
 
-WindowDriver::WindowDriver(const QSize& size, const Budgets& budgets)
+WindowDriver::WindowDriver(const QSize& size, const Budgets& budgets, Opener opener)
     : settings_(std::make_unique<Settings>()),
-      window_(std::make_unique<MainWindow>(workers_, *settings_, budgets, gate->opener())) {
+      window_(std::make_unique<MainWindow>(workers_, *settings_, budgets, gate->opener(std::move(opener)))) {
   // Away from the real pointer, which starts in the middle of the screen.
   QCursor::setPos(10'000, 10'000);
   window_->resize(size);

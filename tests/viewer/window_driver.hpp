@@ -27,7 +27,8 @@ int with_application(int argc, char** argv, const std::function<int()>& work);
 /// must be in view. What cannot be done, or does not happen in time, throws.
 class WindowDriver {
  public:
-  explicit WindowDriver(const QSize& size = {1000, 640}, const viewer::Budgets& budgets = {});
+  explicit WindowDriver(const QSize& size = {1000, 640}, const viewer::Budgets& budgets = {},
+                        viewer::Opener opener = viewer::open_source);
   ~WindowDriver();
 
   QWidget& window() const;
