@@ -3,40 +3,40 @@ list(TRANSFORM IDX_VTK_SCENE_MODULES PREPEND VTK:: OUTPUT_VARIABLE scene_modules
 # The state, the bricks and the textures, without Qt. VTK's filters make the isosurfaces here, off the GUI thread.
 # It links no gRPC, so that it runs under ThreadSanitizer.
 add_library(idx_viewer_engine STATIC
-  model/brick_cache.cpp
-  model/camera.cpp
-  model/check_state.cpp
-  model/colour_map.cpp
   model/director.cpp
-  model/disk_cache.cpp
   model/engine.cpp
-  model/exports.cpp
-  model/gaps.cpp
-  model/handles.cpp
-  model/isosurface.cpp
-  model/join.cpp
-  model/layout.cpp
   model/mailbox.cpp
-  model/needs.cpp
   model/pace.cpp
-  model/page.cpp
-  model/python_code.cpp
-  model/questions.cpp
-  model/region.cpp
-  model/resample.cpp
-  model/scale.cpp
-  model/scheduler.cpp
-  model/sheet.cpp
-  model/shot.cpp
-  model/solid.cpp
-  model/space.cpp
-  model/state.cpp
-  model/state_file.cpp
-  model/surveys.cpp
-  model/undo.cpp
-  model/values.cpp
   model/wording.cpp
-  model/world.cpp)
+  model/answers/exports.cpp
+  model/answers/python_code.cpp
+  model/answers/questions.cpp
+  model/answers/region.cpp
+  model/bricks/brick_cache.cpp
+  model/bricks/disk_cache.cpp
+  model/bricks/needs.cpp
+  model/bricks/scheduler.cpp
+  model/bricks/surveys.cpp
+  model/bricks/values.cpp
+  model/pictures/gaps.cpp
+  model/pictures/isosurface.cpp
+  model/pictures/join.cpp
+  model/pictures/layout.cpp
+  model/pictures/resample.cpp
+  model/pictures/sheet.cpp
+  model/pictures/shot.cpp
+  model/pictures/solid.cpp
+  model/state/camera.cpp
+  model/state/check_state.cpp
+  model/state/colour_map.cpp
+  model/state/handles.cpp
+  model/state/page.cpp
+  model/state/scale.cpp
+  model/state/space.cpp
+  model/state/state.cpp
+  model/state/state_file.cpp
+  model/state/undo.cpp
+  model/state/world.cpp)
 target_include_directories(idx_viewer_engine
   PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/proto/include PRIVATE ${PROJECT_SOURCE_DIR}/resources)
 target_link_libraries(idx_viewer_engine

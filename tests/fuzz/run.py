@@ -23,7 +23,7 @@ WORDS = {
     "npy": ["libidx/cli/convert/arrays/npy.cpp"],
     "nrrd": ["libidx/cli/convert/vtk/nrrd_header.cpp"],
     "connection_file": ["proto/src/wire/connection_file.cpp", "proto/src/wire/address.cpp"],
-    "viewer_state": ["viewer/model/state_form.hpp", "libidx/src/query/formula.cpp"],
+    "viewer_state": ["viewer/model/state/state_form.hpp", "libidx/src/query/formula.cpp"],
     "requests": ["tests/fuzz/targets/requests.txt", "libidx/src/query/formula.cpp"],
 }
 LIMITS = ["-max_len=8192", "-malloc_limit_mb=256", "-rss_limit_mb=2048", "-timeout=3600"]

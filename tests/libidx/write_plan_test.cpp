@@ -5,8 +5,8 @@
 
 #include "idx/dry_run.hpp"
 #include "support/checks.hpp"
-#include "write/new_header.hpp"
-#include "write/restructure.hpp"
+#include "write/plan/restructure.hpp"
+#include "write/publish/new_header.hpp"
 
 using namespace idx;
 

@@ -75,7 +75,7 @@ LIBRARIES = {
     # The scene is not given Qt Widgets' folder, so this is the only spelling that would compile there.
     "Qt Widgets": (r"QtWidgets.*", "viewer/shell/"),
     # The model's one filter runs off the GUI thread, on plain arrays.
-    "VTK": (r"Q?(vtk|VTK).*", "libidx/cli/convert/vtk/ viewer/scene/ viewer/model/isosurface.cpp"),
+    "VTK": (r"Q?(vtk|VTK).*", "libidx/cli/convert/vtk/ viewer/scene/ viewer/model/pictures/isosurface.cpp"),
 }
 
 

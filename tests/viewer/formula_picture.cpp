@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "model/join.hpp"
-#include "model/needs.hpp"
+#include "model/bricks/needs.hpp"
+#include "model/pictures/join.hpp"
 
 namespace idx::test {
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "model/picture.hpp"
+#include "model/pictures/picture.hpp"
 #include "support/datasets.hpp"
 
 namespace idx::test {

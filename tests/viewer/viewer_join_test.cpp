@@ -3,9 +3,9 @@
 #include <numeric>
 
 #include "formula_picture.hpp"
-#include "model/colour_map.hpp"
-#include "model/handles.hpp"
-#include "model/needs.hpp"
+#include "model/bricks/needs.hpp"
+#include "model/state/colour_map.hpp"
+#include "model/state/handles.hpp"
 #include "model/wording.hpp"
 
 using namespace idx;

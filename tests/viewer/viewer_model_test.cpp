@@ -4,9 +4,9 @@
 #include <QTest>
 #include <filesystem>
 
-#include "model/exports.hpp"
-#include "model/state_file.hpp"
-#include "model/undo.hpp"
+#include "model/answers/exports.hpp"
+#include "model/state/state_file.hpp"
+#include "model/state/undo.hpp"
 #include "support/checks.hpp"
 
 using namespace idx;

@@ -11,7 +11,7 @@
 #include <set>
 
 #include "idx/dataset.hpp"
-#include "model/exports.hpp"
+#include "model/answers/exports.hpp"
 #include "server/server_process.hpp"
 #include "shell/chart.hpp"
 #include "shell/settings.hpp"

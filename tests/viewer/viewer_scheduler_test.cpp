@@ -6,8 +6,8 @@
 #include <fstream>
 #include <random>
 
+#include "model/bricks/disk_cache.hpp"
 #include "model/director.hpp"
-#include "model/disk_cache.hpp"
 #include "scripted_stream.hpp"
 #include "support/checks.hpp"
 

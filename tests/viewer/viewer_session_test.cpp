@@ -9,7 +9,7 @@
 #include <set>
 
 #include "gated_source.hpp"
-#include "model/questions.hpp"
+#include "model/answers/questions.hpp"
 #include "server/server_process.hpp"
 #include "session_driver.hpp"
 #include "support/checks.hpp"

@@ -7,7 +7,7 @@
 #include <QTest>
 #include <filesystem>
 
-#include "model/handles.hpp"
+#include "model/state/handles.hpp"
 #include "shell/opacity_editor.hpp"
 #include "shell/settings.hpp"
 #include "support/datasets.hpp"

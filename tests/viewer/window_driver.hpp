@@ -9,7 +9,7 @@
 #include <string>
 
 #include "gated_source.hpp"
-#include "model/colour_map.hpp"
+#include "model/state/colour_map.hpp"
 #include "shell/document.hpp"
 
 namespace idx::viewer {

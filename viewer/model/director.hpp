@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "model/pace.hpp"
+#include "model/pictures/shot.hpp"
 #include "model/session.hpp"
-#include "model/shot.hpp"
 
 namespace idx::viewer {
 

@@ -7,8 +7,8 @@
 #include <set>
 #include <utility>
 
+#include "model/bricks/disk_cache.hpp"
 #include "model/director.hpp"
-#include "model/disk_cache.hpp"
 #include "model/mailbox.hpp"
 
 namespace idx::viewer {

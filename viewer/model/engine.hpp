@@ -4,7 +4,7 @@
 
 #include "idx/source.hpp"
 #include "model/budgets.hpp"
-#include "model/state.hpp"
+#include "model/state/state.hpp"
 
 namespace idx::viewer {
 

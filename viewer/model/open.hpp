@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "idx/client.hpp"
-#include "model/state.hpp"
+#include "model/state/state.hpp"
 
 namespace idx::viewer {
 

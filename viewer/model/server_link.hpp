@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "idx/client.hpp"
-#include "model/state.hpp"
+#include "model/state/state.hpp"
 
 namespace idx::viewer {
 

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "model/answers/question.hpp"
 #include "model/budgets.hpp"
 #include "model/open.hpp"
-#include "model/picture.hpp"
-#include "model/question.hpp"
+#include "model/pictures/picture.hpp"
 #include "model/workers.hpp"
 
 namespace idx::viewer {

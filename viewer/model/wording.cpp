@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "command/output.hpp"
-#include "model/world.hpp"
+#include "model/state/world.hpp"
 
 namespace idx::viewer {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "model/picture.hpp"
+#include "model/pictures/picture.hpp"
 
 namespace idx::viewer {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/state/world.hpp"
 #include "model/wording.hpp"
-#include "model/world.hpp"
 
 namespace idx::viewer {
 namespace {

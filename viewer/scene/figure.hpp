@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "model/picture.hpp"
+#include "model/pictures/picture.hpp"
 
 class QImage;
 

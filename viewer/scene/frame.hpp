@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "model/space.hpp"
+#include "model/state/space.hpp"
 
 namespace idx::viewer {
 

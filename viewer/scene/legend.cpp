@@ -4,8 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include "model/state/world.hpp"
 #include "model/wording.hpp"
-#include "model/world.hpp"
 #include "scene/look.hpp"
 
 namespace idx::viewer {

@@ -4,8 +4,8 @@
 
 #include <QImage>
 
-#include "model/colour_map.hpp"
-#include "model/picture.hpp"
+#include "model/pictures/picture.hpp"
+#include "model/state/colour_map.hpp"
 
 namespace idx::viewer {
 

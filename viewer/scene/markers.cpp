@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/world.hpp"
+#include "model/state/world.hpp"
 #include "scene/axes.hpp"
 #include "scene/look.hpp"
 

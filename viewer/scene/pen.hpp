@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "model/colour_map.hpp"
-#include "model/page.hpp"
+#include "model/state/colour_map.hpp"
+#include "model/state/page.hpp"
 
 namespace idx::viewer {
 

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "model/colour_map.hpp"
-#include "model/handles.hpp"
-#include "model/picture.hpp"
+#include "model/pictures/picture.hpp"
+#include "model/state/colour_map.hpp"
+#include "model/state/handles.hpp"
 
 class QPainter;
 

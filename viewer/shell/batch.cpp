@@ -7,9 +7,9 @@
 
 #include "command/output.hpp"
 #include "command/program.hpp"
-#include "model/exports.hpp"
+#include "model/answers/exports.hpp"
 #include "model/session.hpp"
-#include "model/state_file.hpp"
+#include "model/state/state_file.hpp"
 #include "model/wording.hpp"
 #include "scene/figure.hpp"
 

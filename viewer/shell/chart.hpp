@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "model/scale.hpp"
+#include "model/state/scale.hpp"
 
 namespace idx::viewer {
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "model/state/world.hpp"
 #include "model/wording.hpp"
-#include "model/world.hpp"
 #include "shell/display_panel.hpp"
 #include "shell/document.hpp"
 #include "shell/widgets.hpp"

@@ -9,7 +9,7 @@
 
 #include "idx/client.hpp"
 #include "model/budgets.hpp"
-#include "model/state.hpp"
+#include "model/state/state.hpp"
 #include "shell/theme.hpp"
 
 class QFormLayout;

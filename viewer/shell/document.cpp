@@ -8,7 +8,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "model/state_file.hpp"
+#include "model/state/state_file.hpp"
 
 namespace idx::viewer {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "model/session.hpp"
-#include "model/undo.hpp"
+#include "model/state/undo.hpp"
 
 namespace idx::viewer {
 

@@ -9,8 +9,8 @@
 #include <algorithm>
 #include <deque>
 
-#include "model/exports.hpp"
-#include "model/state_file.hpp"
+#include "model/answers/exports.hpp"
+#include "model/state/state_file.hpp"
 #include "scene/figure.hpp"
 #include "shell/dialogs.hpp"
 #include "shell/document.hpp"

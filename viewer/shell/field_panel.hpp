@@ -3,7 +3,7 @@
 #include <QWidget>
 #include <vector>
 
-#include "model/state.hpp"
+#include "model/state/state.hpp"
 
 class QLabel;
 class QLineEdit;

@@ -7,7 +7,7 @@
 #include <QTreeWidget>
 #include <QVBoxLayout>
 
-#include "model/exports.hpp"
+#include "model/answers/exports.hpp"
 #include "model/wording.hpp"
 #include "shell/document.hpp"
 #include "shell/export_dialogs.hpp"

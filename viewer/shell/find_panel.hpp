@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "model/questions.hpp"
+#include "model/answers/questions.hpp"
 
 class QComboBox;
 class QLabel;

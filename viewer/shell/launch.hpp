@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "model/budgets.hpp"
-#include "model/camera.hpp"
-#include "model/state.hpp"
+#include "model/state/camera.hpp"
+#include "model/state/state.hpp"
 #include "model/workers.hpp"
 
 namespace idx::viewer {

@@ -8,8 +8,8 @@
 #include "command/arguments.hpp"
 #include "command/output.hpp"
 #include "command/program.hpp"
-#include "model/colour_map.hpp"
-#include "model/state_file.hpp"
+#include "model/state/colour_map.hpp"
+#include "model/state/state_file.hpp"
 #include "shell/batch.hpp"
 #include "shell/launch.hpp"
 

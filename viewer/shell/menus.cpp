@@ -8,7 +8,7 @@
 #include <QToolButton>
 #include <algorithm>
 
-#include "model/python_code.hpp"
+#include "model/answers/python_code.hpp"
 #include "shell/canvas.hpp"
 #include "shell/dialogs.hpp"
 #include "shell/export_dialogs.hpp"

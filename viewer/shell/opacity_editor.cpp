@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/questions.hpp"
+#include "model/answers/questions.hpp"
 #include "model/wording.hpp"
 #include "shell/widgets.hpp"
 

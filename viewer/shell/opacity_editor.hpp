@@ -5,7 +5,7 @@
 #include <tuple>
 #include <vector>
 
-#include "model/colour_map.hpp"
+#include "model/state/colour_map.hpp"
 #include "shell/document.hpp"
 
 namespace idx::viewer {

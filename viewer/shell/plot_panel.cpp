@@ -7,7 +7,7 @@
 #include <QVBoxLayout>
 #include <algorithm>
 
-#include "model/exports.hpp"
+#include "model/answers/exports.hpp"
 #include "model/wording.hpp"
 #include "shell/chart.hpp"
 #include "shell/export_dialogs.hpp"

@@ -6,7 +6,7 @@
 #include <functional>
 #include <optional>
 
-#include "model/questions.hpp"
+#include "model/answers/questions.hpp"
 #include "shell/document.hpp"
 
 class QCheckBox;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "model/budgets.hpp"
-#include "model/state.hpp"
+#include "model/state/state.hpp"
 #include "shell/theme.hpp"
 
 namespace idx::viewer {

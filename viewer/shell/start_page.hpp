@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "model/state.hpp"
+#include "model/state/state.hpp"
 
 class QListWidget;
 

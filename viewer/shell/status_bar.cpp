@@ -3,9 +3,9 @@
 #include <QLocale>
 #include <algorithm>
 
-#include "model/questions.hpp"
+#include "model/answers/questions.hpp"
+#include "model/state/world.hpp"
 #include "model/wording.hpp"
-#include "model/world.hpp"
 #include "shell/canvas.hpp"
 #include "shell/widgets.hpp"
 

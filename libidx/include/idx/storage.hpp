@@ -32,8 +32,6 @@ class File {
 
   /// A hint that sync will follow, so these bytes may start for the disk now. By default it does nothing.
   virtual void start_sync(std::uint64_t /*offset*/, std::uint64_t /*size*/) {}
-  /// A hint that these bytes will be read soon, so they may start from the disk now. By default it does nothing.
-  virtual void start_read(std::uint64_t /*offset*/, std::uint64_t /*size*/) {}
 };
 
 enum class FileMode : std::uint8_t {

@@ -23,6 +23,7 @@
 
 #include "config/option_table.hpp"
 #include "config/spelling.hpp"
+#include "core/checks.hpp"
 #include "core/look_alikes.hpp"
 #include "core/text.hpp"
 #include "idx/error.hpp"
@@ -42,8 +43,6 @@ struct Setting {
   std::string key;
   std::string value;
 };
-
-[[noreturn]] void refuse(const std::string& reason) { throw Error(ErrorCode::invalid_argument, reason); }
 
 std::string without_extension(std::string_view name) {
   constexpr std::string_view extension = ".idx";

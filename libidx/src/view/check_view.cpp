@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "core/checks.hpp"
 #include "core/text.hpp"
 #include "idx/error.hpp"
 #include "view/space.hpp"
@@ -17,8 +18,6 @@ constexpr double largest_coordinate = 1e150;
 
 /// The sine of the smallest angle between the up vector and the line of sight that still fixes the picture's roll.
 constexpr double least_sine = 1e-9;
-
-[[noreturn]] void refuse(const std::string& reason) { throw Error(ErrorCode::invalid_argument, reason); }
 
 bool usable(double value) { return std::abs(value) <= largest_coordinate; }
 
@@ -76,10 +75,7 @@ void check_values(const Field& field, const View& view) {
   if (!(view.tolerance >= 0 && std::isfinite(view.tolerance))) {
     refuse("the tolerance is " + real_text(view.tolerance) + "; it must be finite, and 0 or more");
   }
-  if (view.component < value_or_magnitude || view.component >= field.components) {
-    refuse("the field " + in_quotes(field.name) + " has no component " + std::to_string(view.component) +
-           "; choose one from 0 to " + std::to_string(field.components - 1));
-  }
+  check_component(field, view.component);
   if (view.visible_values && (std::isnan(view.visible_values->min) || std::isnan(view.visible_values->max))) {
     refuse("the range of visible values has a NaN at one end; give two numbers");
   }

@@ -1,46 +1,46 @@
 target_sources(idx PRIVATE
   backlog.cpp
-  block_encoder.cpp
-  block_file.cpp
-  block_places.cpp
-  block_writer.cpp
-  chunk_encoder.cpp
-  chunk_plan.cpp
-  chunk_supply.cpp
-  codec_choice.cpp
-  demands.cpp
-  dry_run.cpp
-  exchange.cpp
-  existing_dataset.cpp
-  folder_lock.cpp
-  job.cpp
-  merge.cpp
-  merge_steps.cpp
-  new_header.cpp
-  patch_lists.cpp
-  patch_memory.cpp
-  patches.cpp
   pipeline.cpp
-  placement.cpp
-  plan.cpp
-  publisher.cpp
-  quota.cpp
-  range_collector.cpp
-  refinement.cpp
-  restructure.cpp
-  selection.cpp
   staging.cpp
-  step_directories.cpp
-  step_files.cpp
-  step_plan.cpp
-  step_ranges.cpp
   step_report.cpp
-  survey.cpp
-  target_directories.cpp
-  target_scheduler.cpp
-  target_turns.cpp
-  tiling.cpp
   worker.cpp
   writer.cpp
   writer_setup.cpp
-  writer_state.cpp)
+  writer_state.cpp
+  encode/block_encoder.cpp
+  encode/chunk_encoder.cpp
+  encode/chunk_supply.cpp
+  encode/codec_choice.cpp
+  encode/exchange.cpp
+  encode/patch_memory.cpp
+  encode/range_collector.cpp
+  encode/step_ranges.cpp
+  output/block_file.cpp
+  output/block_places.cpp
+  output/block_writer.cpp
+  output/step_files.cpp
+  output/target_directories.cpp
+  output/target_scheduler.cpp
+  output/target_turns.cpp
+  plan/chunk_plan.cpp
+  plan/dry_run.cpp
+  plan/job.cpp
+  plan/patch_lists.cpp
+  plan/patches.cpp
+  plan/placement.cpp
+  plan/plan.cpp
+  plan/refinement.cpp
+  plan/restructure.cpp
+  plan/step_plan.cpp
+  plan/tiling.cpp
+  publish/existing_dataset.cpp
+  publish/folder_lock.cpp
+  publish/merge.cpp
+  publish/merge_steps.cpp
+  publish/new_header.cpp
+  publish/publisher.cpp
+  publish/step_directories.cpp
+  select/demands.cpp
+  select/quota.cpp
+  select/selection.cpp
+  select/survey.cpp)

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "idx/writer.hpp"
-#include "write/patch_memory.hpp"
-#include "write/patches.hpp"
+#include "write/encode/patch_memory.hpp"
+#include "write/plan/patches.hpp"
 
 namespace idx {
 

@@ -6,8 +6,8 @@
 #include "core/collectives.hpp"
 #include "core/stopwatch.hpp"
 #include "storage/posix_storage.hpp"
-#include "write/merge.hpp"
-#include "write/new_header.hpp"
+#include "write/publish/merge.hpp"
+#include "write/publish/new_header.hpp"
 #include "write/step_report.hpp"
 
 namespace idx {

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "config/announcer.hpp"
-#include "write/publisher.hpp"
-#include "write/step_files.hpp"
+#include "write/output/step_files.hpp"
+#include "write/publish/publisher.hpp"
 
 namespace idx {
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "idx/error.hpp"
-#include "write/job.hpp"
+#include "write/plan/job.hpp"
 
 namespace idx {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "config/announcer.hpp"
 #include "format/step_record.hpp"
-#include "write/step_plan.hpp"
+#include "write/plan/step_plan.hpp"
 
 namespace idx {
 

@@ -2,7 +2,7 @@
 
 #include "core/checks.hpp"
 #include "core/text.hpp"
-#include "write/refinement.hpp"
+#include "write/plan/refinement.hpp"
 #include "write/writer_state.hpp"
 
 namespace idx {

@@ -10,11 +10,11 @@
 #include "format/chunks.hpp"
 #include "format/limits.hpp"
 #include "format/step_record.hpp"
-#include "write/codec_choice.hpp"
-#include "write/demands.hpp"
-#include "write/job.hpp"
-#include "write/new_header.hpp"
-#include "write/refinement.hpp"
+#include "write/encode/codec_choice.hpp"
+#include "write/plan/job.hpp"
+#include "write/plan/refinement.hpp"
+#include "write/publish/new_header.hpp"
+#include "write/select/demands.hpp"
 
 namespace idx {
 namespace {

@@ -8,7 +8,7 @@
 #include "core/stopwatch.hpp"
 #include "format/limits.hpp"
 #include "storage/posix_storage.hpp"
-#include "write/new_header.hpp"
+#include "write/publish/new_header.hpp"
 #include "write/step_report.hpp"
 #include "write/writer_setup.hpp"
 

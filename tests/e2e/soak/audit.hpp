@@ -9,7 +9,7 @@
 
 #include "formula.hpp"
 #include "model/open.hpp"
-#include "model/picture.hpp"
+#include "model/pictures/picture.hpp"
 
 namespace idx::test::soak {
 

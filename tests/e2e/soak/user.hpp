@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "model/questions.hpp"
+#include "model/answers/questions.hpp"
 #include "support/dice.hpp"
 #include "window_driver.hpp"
 

@@ -1,7 +1,7 @@
 // The input is a state file. It is applied to a description that is made here, so its source is never opened.
 
 #include "fuzz/target.hpp"
-#include "model/state_file.hpp"
+#include "model/state/state_file.hpp"
 
 namespace idx::fuzz {
 namespace {

@@ -6,7 +6,7 @@
 #include "idx/dataset.hpp"
 #include "scene.hpp"
 #include "support/dice.hpp"
-#include "write/target_scheduler.hpp"
+#include "write/output/target_scheduler.hpp"
 
 using namespace idx;
 using namespace idx::test;

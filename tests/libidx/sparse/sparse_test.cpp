@@ -10,10 +10,10 @@
 #include "support/dice.hpp"
 #include "support/faulty_storage.hpp"
 #include "support/ranks.hpp"
-#include "write/demands.hpp"
-#include "write/new_header.hpp"
-#include "write/patch_lists.hpp"
-#include "write/plan.hpp"
+#include "write/plan/patch_lists.hpp"
+#include "write/plan/plan.hpp"
+#include "write/publish/new_header.hpp"
+#include "write/select/demands.hpp"
 
 using namespace idx;
 using namespace idx::test;

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "core/bytes.hpp"
+#include "core/checks.hpp"
 #include "core/collectives.hpp"
 #include "core/parts.hpp"
 #include "core/text.hpp"
@@ -30,8 +31,6 @@ struct Get {
 auto plain_array(std::span<std::byte> bytes, const MemoryLayout& layout) {
   return [=](const Field& field, const Index3& count) { return lay_out(field, count, bytes, layout); };
 }
-
-[[noreturn]] void refuse(const std::string& reason) { throw Error(ErrorCode::invalid_argument, reason); }
 
 Lattice samples_of(const Get& get) {
   const Box* box = std::get_if<Box>(&get.where);
