@@ -235,7 +235,7 @@ def test_decimal_commas(name):
 
 
 def test_negative_infinity_as_text_never_changes_its_sign():
-    values = noise((2, 2, 3))
+    values = np.arange(12, dtype=np.float32).reshape(2, 2, 3) / 4  # VTK writes only six digits.
     values[1, 0, 1] = -np.inf
     grid = image((3, 2, 2))
     add(grid, "f", values)

@@ -88,27 +88,22 @@ void check_placement(vtkXMLDataElement& grid) {
   }
 }
 
-/// In an array of text, VTK reads -inf as inf.
-void check_infinities(vtkXMLDataElement& element) {
-  const char* const format = element.GetAttribute("format");
-  const bool is_text = format != nullptr && std::string_view(format) == "ascii" && element.GetCharacterData();
-  const std::string_view text = is_text ? element.GetCharacterData() : "";
-  if (std::ranges::any_of(std::array{"-inf", "-Inf", "-INF"},
-                          [&](auto word) { return text.find(word) != std::string_view::npos; })) {
-    throw Error(ErrorCode::unsupported, "it has -inf as text, which VTK would read as inf; save it as binary");
+/// In an array of text, VTK reads -inf as inf. Its parser keeps no text, so this looks at the file.
+void check_infinities(const std::filesystem::path& path) {
+  std::ifstream stream(path, std::ios::binary);
+  for (std::string word; stream >> word && word.find("<AppendedData") == std::string::npos;) {
+    const std::string_view value = std::string_view(word).substr(word.starts_with('-') ? 0 : word.find('>') + 1);
+    if (value.starts_with("-inf") || value.starts_with("-Inf") || value.starts_with("-INF")) {
+      throw Error(ErrorCode::unsupported, "it has -inf as text, which VTK would read as inf; save it as binary");
+    }
   }
-  for (int i = 0; i < element.GetNumberOfNestedElements(); ++i) check_infinities(*element.GetNestedElement(i));
 }
 
 void check_piece(const std::filesystem::path& path, const std::string& name) {
   if (tail_of(path).find("</VTKFile>") == std::string::npos) {
     throw Error(ErrorCode::damaged, "its piece " + name + " is cut short; write or copy it again");
   }
-  std::ifstream stream(path, std::ios::binary);
-  const vtkNew<vtkXMLDataParser> parser;
-  parser->SetStream(&stream);
-  call_vtk([&] { parser->Parse(); });
-  if (vtkXMLDataElement* const root = parser->GetRootElement()) check_infinities(*root);
+  check_infinities(path);
 }
 
 /// VTK takes a part of an uncompressed array for all of it, so the file and its pieces must have their closing tags.
@@ -119,7 +114,7 @@ void check_whole(const std::filesystem::path& path, vtkXMLDataElement& root) {
   vtkXMLDataElement* const grid = root.FindNestedElementWithName(root.GetAttribute("type"));
   if (grid == nullptr) return;
   check_placement(*grid);
-  check_infinities(*grid);
+  check_infinities(path);
   for (int i = 0; i < grid->GetNumberOfNestedElements(); ++i) {
     const char* const piece = grid->GetNestedElement(i)->GetAttribute("Source");
     if (piece != nullptr) check_piece(path.parent_path() / piece, piece);
