@@ -166,6 +166,14 @@ def test_a_needle_is_drawn_in_proportions_that_can_be_seen(ocean, tmp_path):
     assert square.shape[1] / square.shape[0] == pytest.approx(1, rel=0.02)
 
 
+def test_the_legend_says_that_a_picture_is_not_to_scale(ocean, tmp_path):
+    def ink_in_legend(name):
+        picture = screenshot(tmp_path / "a.png", ocean / name, "--slice", "y=7", "--size", "900x400")
+        return np.count_nonzero(np.diff(picture[:, -100:], axis=1).any(axis=2))
+
+    assert ink_in_legend("ocean.idx") > ink_in_legend("even.idx") + 200
+
+
 def test_an_exaggeration_changes_no_exported_number(ocean, tmp_path):
     for name, factors in [("true", "1,1,1"), ("drawn", "2,1,0.0078125")]:
         files = ["--line-csv", tmp_path / f"{name}.csv", "--export", tmp_path / f"{name}.vti"]

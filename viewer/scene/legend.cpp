@@ -1,9 +1,11 @@
 #include "scene/legend.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 
+#include "model/state/space.hpp"
 #include "model/state/world.hpp"
 #include "model/wording.hpp"
 #include "scene/look.hpp"
@@ -66,9 +68,7 @@ class Legend {
       note("coloured by " + name_of(*surface_colours->input(Role::surface_colours)));
       draw_scale(*surface_colours, Role::surface_colours, colours != nullptr ? bar_height : 0.8 * bar_height);
     }
-    if (World(showing_.pictures.begin()->second->description->geometry).turned()) {
-      note("drawn along the grid's own axes, which are not the world's");
-    }
+    draw_frame(World(showing_.pictures.begin()->second->description->geometry));
     draw_missing();
     draw_resolution();
   }
@@ -80,6 +80,15 @@ class Legend {
       if (picture->input(role) != nullptr) return picture.get();
     }
     return nullptr;
+  }
+
+  void draw_frame(const World& world) {
+    if (world.turned()) note("drawn along the grid's own axes, which are not the world's");
+    std::array<std::string, 3> factors;
+    for (int axis = 0; axis < 3; ++axis)
+      factors[axis] = rounded_text(1 / length(world.point(along(axis)) - world.point({})), 3);
+    if (factors[0] == factors[1] && factors[1] == factors[2]) return;
+    note("not to scale: x, y, z drawn " + factors[0] + " : " + factors[1] + " : " + factors[2]);
   }
 
   void draw_title() {

@@ -82,7 +82,7 @@ class Scene::Impl {
     const Picture& picture = *volume->second;
     volume_.show({.picture = volume->second,
                   .appearance = appearance_of(picture, showing_),
-                  .cards = cards(),
+                  .cards = cards_in(picture),
                   .camera = view_of(picture).camera(),
                   .viewport = showing_.page.panes.at(Pane::volume).size(),
                   .moving = showing_.moving,
@@ -123,10 +123,11 @@ class Scene::Impl {
     images = {picture, colouring, showing_.theme, image(picture->sheet), image(picture->whole_sheet)};
   }
 
-  std::vector<Card> cards() const {
+  std::vector<Card> cards_in(const Picture& volume) const {
     std::vector<Card> cards;
     if (!showing_.state.slices_in_volume) return cards;
     for (const auto& [pane, images] : slices_) {
+      if (images.picture->request.state.exaggeration != volume.request.state.exaggeration) continue;
       if (images.picture->whole_sheet) {
         cards.push_back({images.picture->whole_sheet->grid, images.whole});
       } else if (images.picture->sheet) {

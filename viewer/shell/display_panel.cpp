@@ -189,7 +189,7 @@ Section* make_contour_section(Document& document) {
       section->add("Lines", make_slider(most_contours, editing<int>(document, kind, set_count, "contours")),
                    "So many evenly spaced values");
   count->setMinimum(1);
-  QLineEdit* values = section->add("Values", new QLineEdit, "Numbers, with spaces or commas between them");
+  QLineEdit* values = section->add("Values", new QLineEdit, "Numbers, with spaces between them");
   values->setObjectName("Contour values");
   const auto set_values = editing<QString>(document, kind, [](Layer& layer, const QString& text) {
     layer.values.clear();
