@@ -68,7 +68,8 @@ auto report_recoveries() {
 }
 
 /// A server writes its connection file once it is ready, which for a batch job may be much later than its submission.
-void wait_for_connection_file(idx::Client& client, std::chrono::milliseconds patience) {
+/// Until then, the file may be that of a server that was killed.
+void wait_for_server(idx::Client& client, std::chrono::milliseconds patience) {
   using namespace std::chrono_literals;
   const auto deadline = std::chrono::steady_clock::now() + patience;
   for (std::chrono::milliseconds pause = 50ms;; pause = std::min(2 * pause, 2000ms)) {
@@ -76,7 +77,8 @@ void wait_for_connection_file(idx::Client& client, std::chrono::milliseconds pat
       client.stats();
       return;
     } catch (const idx::Error& error) {
-      if (error.code() != idx::ErrorCode::not_found || std::chrono::steady_clock::now() >= deadline) throw;
+      const bool absent = error.code() == idx::ErrorCode::not_found || error.code() == idx::ErrorCode::unavailable;
+      if (!absent || std::chrono::steady_clock::now() >= deadline) throw;
     }
     std::this_thread::sleep_for(pause);
   }
@@ -102,7 +104,7 @@ Connect add_connection_options(CLI::App& app) {
           ->check(CLI::NonNegativeNumber.description(""));
   return [options, wait] {
     idx::Client client(*options);
-    if (*wait) wait_for_connection_file(client, options->call_patience);
+    if (*wait) wait_for_server(client, options->call_patience);
     return client;
   };
 }

@@ -309,8 +309,14 @@ def test_the_default_connection_file_is_in_the_home_directory(root, tmp_path, jo
     assert list(path.parent.iterdir()) == []
 
 
-def test_a_query_can_wait_for_a_server_that_has_not_started(root, tmp_path):
+@pytest.mark.parametrize("stale_file", [False, True])
+def test_a_query_can_wait_for_a_server_that_has_not_started(root, tmp_path, stale_file):
     assert "server.json" in error_line("idx-query", tmp_path / "server.json", "list", "--wait", 1)
+    if stale_file:
+        with Server(root, tmp_path) as earlier:
+            left = earlier.connection_file.read_text()
+        earlier.connection_file.touch(0o600)
+        earlier.connection_file.write_text(left)
     words = ["idx-query", tmp_path / "server.json", "list", "--wait", "100"]
     with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as query:
         try:
