@@ -158,7 +158,7 @@ class Dataset(Mapping[str, Array]):
         return tuple(slice(-start % stride, None, stride) for start, stride in zip(starts, strides, strict=True))
 
     def samples_along(self, start: Sequence[float], end: Sequence[float], most: int = 4096) -> NDArray[np.int64]:
-        """The points for `Array.probe` that lie nearest to the line between two positions (x, y, z)."""
+        """The points for `Array.probe` nearest to the line between two positions (x, y, z), as in `coordinates`."""
         description = self._describe()
         plane = description.first_z
         samples = description.samples_along(xyz("the start", start, plane), xyz("the end", end, plane), most)

@@ -14,10 +14,12 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 from mpi4py import MPI
 
-from libidx._errors import BY_CODE, InvalidArgumentError, UnsupportedError, summary
+from libidx._errors import BY_CODE, InternalError, InvalidArgumentError, UnsupportedError, summary
 
 # MPI's counts are ints, so longer transfers go in parts.
 MOST_BYTES = 1 << 30
+# Memory may run out on one rank alone. From this size on, that is likely enough to be worth a reduction.
+LEAST_AGREED_BYTES = 64 << 10
 # One tag serves all deliveries, since each starts with a reduction that no rank passes before the last has ended.
 TRANSFER_TAG, DELIVERY_TAG, NOTE_TAG = range(3)
 # In the order of the library's enumerations.
@@ -64,7 +66,9 @@ class Ranks:
     def broadcast(self, given: memoryview, root: int) -> bytearray:
         size = np.array([len(given)], np.int64)
         self._finish([self._comm.Ibcast(size, root)])
-        result = bytearray(given) if self.rank == root else bytearray(size[0])
+        result = self._room(size[0])
+        if self.rank == root:
+            result[:] = given
         self._finish([self._comm.Ibcast(part, root) for part in parts(memoryview(result))])
         return result
 
@@ -74,7 +78,7 @@ class Ranks:
         ends = sizes.cumsum()
         if ends[-1] >= 2**31:
             raise UnsupportedError("the ranks' descriptions of their data exceed 2 GiB together")
-        joined = bytearray(ends[-1])
+        joined = self._room(ends[-1])
         self._finish([self._comm.Iallgatherv((own, MPI.BYTE), (joined, sizes.tolist(), MPI.BYTE))])
         return [joined[end - size : end] for end, size in zip(ends, sizes, strict=True)]
 
@@ -88,6 +92,8 @@ class Ranks:
         self._finish([self._comm.Iallreduce(MPI.IN_PLACE, longest, MPI.MAX)])
         if longest[0] > MOST_BYTES:
             raise UnsupportedError("a list of patches or ranges exceeds 1 GiB; use more partitions")
+        # A rank that has no room for a message must say so now, while nobody waits for it.
+        self._room(longest[0])
 
         def receive_all() -> None:
             while message := self._take(DELIVERY_TAG):
@@ -121,6 +127,18 @@ class Ranks:
         if self.last_work is None:
             finalizing()[next(serial_numbers)] = self
         self.last_work = work
+
+    def _room(self, size: int) -> bytearray:
+        """Collective, with the same size on all ranks."""
+        if size < LEAST_AGREED_BYTES:
+            return bytearray(size)
+        try:
+            room = bytearray(size)
+        except MemoryError:
+            self.agree(InternalError(f"out of memory for a message of {size} bytes"))
+            raise
+        self.agree(None)
+        return room
 
     def _take(self, tag: int) -> tuple[int, bytearray] | None:
         status = MPI.Status()

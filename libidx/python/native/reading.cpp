@@ -34,6 +34,16 @@ nb::bytearray world_positions(const Description& description, int axis) {
   return bytes_of(result);
 }
 
+/// The ends are in the frame of world_positions.
+std::vector<Index3> samples_between(const Description& description, Vector3 from, Vector3 to, std::int64_t most) {
+  const Geometry& geometry = description.geometry;
+  for (int axis = 0; geometry.to_world && !geometry.is_rotated() && axis < 3; ++axis) {
+    const double* row = &(*geometry.to_world)[4 * axis];
+    for (Vector3* end : {&from, &to}) (*end)[axis] = ((*end)[axis] - row[3]) / row[axis];
+  }
+  return samples_along(description, from, to, most);
+}
+
 void bind_description(nb::module_& module) {
   using Self = const Description&;
   nb::class_<Description>(module, "Description")
@@ -41,7 +51,8 @@ void bind_description(nb::module_& module) {
       .def_prop_ro("size", [](Self self) { return self.box.size(); })
       .def_prop_ro("template", [](Self self) { return self.bits.text(); })
       .def_prop_ro("step_count", [](Self self) { return self.steps.size(); })
-      .def_prop_ro("first_z", [](Self self) { return self.geometry.position(2, static_cast<double>(self.box.lo[2])); })
+      .def_prop_ro("first_z",
+                   [](Self self) { return self.geometry.world_position(2, static_cast<double>(self.box.lo[2])); })
       .def_ro("bits_per_block", &Description::bits_per_block)
       .def_ro("refinement_ratios", &Description::refinement_ratios)
       .def("geometry", geometry_record)
@@ -52,7 +63,7 @@ void bind_description(nb::module_& module) {
       .def("steps", [](Self self) { return list_of(self.steps, entry_record); })
       .def("step", [](Self self, std::int64_t number) { return entry_record(self.step(number)); })
       .def("step_in_place", [](Self self, std::size_t place) { return entry_record(self.steps.at(place)); })
-      .def("samples_along", samples_along);
+      .def("samples_along", samples_between);
 }
 
 nb::dict totals_record(const Totals& totals) {

@@ -4,6 +4,7 @@ Runs under mpiexec, for test_python_ranks.py.
 """
 
 import functools
+import resource
 import sys
 from pathlib import Path
 
@@ -16,6 +17,7 @@ import libidx
 
 FOLDER = Path(sys.argv[1])
 mpi4py.rc.thread_level = sys.argv[2]
+from libidx._mpi import Ranks  # noqa: E402
 from mpi4py import MPI  # noqa: E402
 
 WORLD = MPI.COMM_WORLD
@@ -141,6 +143,20 @@ def mistaken_arguments():
     refused_on_all(read, "'latest'", step=("latest", "last"))
     refused_on_all(read, "'guess'", missing=("guess", "error"))
     assert_restarts(path, 2)
+
+
+def no_room():
+    """Rank 1 alone may take no more address space."""
+    ranks, given = Ranks(WORLD), memoryview(bytes(0 if WORLD.rank else 256 << 20))
+    limits = resource.getrlimit(resource.RLIMIT_AS)
+    if WORLD.rank == 1:
+        pages = int(Path("/proc/self/statm").read_text().split()[0])
+        resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + (32 << 20), limits[1]))
+    for call in (lambda: ranks.broadcast(given, 0), lambda: ranks.all_gather(given)):
+        with pytest.raises(MemoryError if WORLD.rank == 1 else libidx.Error):
+            call()
+    resource.setrlimit(resource.RLIMIT_AS, limits)
+    assert ranks.broadcast(given[:3], 0) == bytes(3)
 
 
 def refused():

@@ -64,6 +64,16 @@ def test_a_line_is_given_in_physical_positions(data):
     assert data.samples_along((-9, 0, 0), (-8, 0, 0)).shape == (0, 3)
 
 
+def test_a_line_follows_the_coordinates_of_a_mirrored_axis(path):
+    geometry = libidx.Geometry(to_world=[[1, 0, 0, 0], [0, -1, 0, 2], [0, 0, -1, -10]])
+    with libidx.Writer(path, (3, 5, 4), [libidx.Field("f")], geometry=geometry) as writer, writer.begin_step(0) as step:
+        step.put("f", np.zeros((3, 5, 4), np.float32))
+    data = libidx.open(path)
+    assert data.coordinates["y"].tolist() == [2, 1, 0, -1, -2]
+    assert data.samples_along((1, 2, -12), (1, 1, -12)).tolist() == [[2, 0, 1], [2, 1, 1]]
+    assert data.samples_along((1, -2), (2, -2)).tolist() == [[0, 4, 1], [0, 4, 2]]
+
+
 def test_histogram_agrees_with_numpy(data):
     values = pressure(10).astype(float)
     histogram = data["pressure"].at(10).histogram(16)

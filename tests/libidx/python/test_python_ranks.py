@@ -34,6 +34,11 @@ def test_the_end_of_a_script_loses_no_asynchronous_step(tmp_path, cases):
     assert_same(read(tmp_path / "open.idx", field="velocity"), velocity(0))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a limit on the address space")
+def test_a_rank_without_room_for_a_message_fails_them_all(tmp_path):
+    on_ranks(2, tmp_path, "multiple", "no_room")
+
+
 def test_async_needs_a_thread(tmp_path):
     on_ranks(1, tmp_path, "single", "refused")
 

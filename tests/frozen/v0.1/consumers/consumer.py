@@ -84,7 +84,7 @@ def ask(data):
     (match,) = data["heat"].find("above", 840, limit=5).matches
     assert (match.step, match.index, match.value) == (20, (3, 3, 5), 841)
     assert data["heat"].probe(match.index).values.tolist() == [831, 841]
-    line = data.samples_along((0.5, -0.75, 4), (0.5, -0.75, 16))
+    line = data.samples_along((4.5, -0.75, 4), (4.5, -0.75, 16))
     assert_array_equal(array.probe(line, steps=[10]).values[0], heat(10)[:, 0, 0])
     histogram = array.histogram(bins=2, range=(0, 512))
     assert (histogram.counts.tolist(), histogram.edges.tolist(), histogram.above) == ([24, 24], [0, 256, 512], 48)
