@@ -45,7 +45,8 @@ class FuzzReplayTest : public QObject {
       QVERIFY(!seeds.empty());
       for (std::size_t i = 0; i < seeds.size(); ++i) {
         const QString result = outcome(name, seeds[i]);
-        QVERIFY2(result == "taken", qPrintable(QString("seed %1 of %2: %3").arg(i).arg(name.c_str(), result)));
+        const QString why = result == "refused" ? QString::fromStdString(last_refusal()) : result;
+        QVERIFY2(result == "taken", qPrintable(QString("seed %1 of %2: %3").arg(i).arg(name.c_str(), why)));
       }
     }
   }

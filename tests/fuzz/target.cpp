@@ -42,8 +42,14 @@ bool accepts(const std::function<void()>& work) {
   } catch (const Error& error) {
     if (error.code() == ErrorCode::internal) throw std::logic_error(std::string("an internal error: ") + error.what());
     require(*error.what() != '\0', "an error has a message");
+    last_refusal() = error.what();
     return false;
   }
+}
+
+std::string& last_refusal() {
+  thread_local std::string message;
+  return message;
 }
 
 std::string_view take_until(std::string_view& input, char separator) {

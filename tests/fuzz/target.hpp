@@ -35,6 +35,8 @@ void require(bool holds, const char* property);
 
 /// False if `work` throws an idx::Error that blames the input. Any other exception is a fault, and goes on.
 bool accepts(const std::function<void()>& work);
+/// The message of the error for which `accepts` last gave false.
+std::string& last_refusal();
 
 /// Takes the text up to `separator`, and that too, off the front.
 std::string_view take_until(std::string_view& input, char separator);

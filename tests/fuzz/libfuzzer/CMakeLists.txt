@@ -40,8 +40,7 @@ idx_guiding_library(converting libidx/cli/convert/arrays/array_file.cpp libidx/c
   libidx/cli/convert/plain_file.cpp libidx/cli/convert/vtk/nrrd_header.cpp libidx/cli/convert/vtk/volume.cpp)
 idx_guiding_library(connecting proto/src/wire/address.cpp proto/src/wire/connection_file.cpp proto/src/wire/text.cpp)
 idx_guiding_library(viewing libidx/cli/command/arguments.cpp libidx/cli/command/output.cpp
-  libidx/cli/command/pending_file.cpp viewer/model/state/camera.cpp viewer/model/state/check_state.cpp viewer/model/state/colour_map.cpp
-  viewer/model/answers/exports.cpp viewer/model/state/space.cpp viewer/model/state/state.cpp viewer/model/state/state_file.cpp)
+  libidx/cli/command/pending_file.cpp viewer/model/answers/exports.cpp viewer/model/state/*.cpp)
 idx_guiding_library(serving proto/src/wire/*_messages.cpp proto/src/wire/parts.cpp proto/src/wire/*samples.cpp
   proto/src/wire/chunk_framing.cpp proto/src/wire/zstd_frames.cpp server/data/*.cpp server/host/*.cpp
   server/schedule/*.cpp server/serve/call.cpp server/serve/clients.cpp server/serve/descriptions.cpp

@@ -3,6 +3,7 @@
 
 #include <google/protobuf/util/json_util.h>
 
+#include <ctime>
 #include <numeric>
 #include <utility>
 
@@ -19,8 +20,9 @@ void idx::server::log_warning(const std::string& /*line*/) {}
 namespace idx::fuzz {
 namespace {
 
-/// A client may ask for terabytes. This one leaves after so many waits, or bytes.
-constexpr int most_waits = 24;
+/// A client may ask for terabytes. This one leaves after so many waits, so much CPU time, or so many bytes.
+constexpr int most_waits = 256;
+constexpr std::clock_t most_clock = 2 * CLOCKS_PER_SEC;
 constexpr std::size_t most_bytes = 1 << 16;
 
 std::string served_folder() {
@@ -107,7 +109,9 @@ bool call_with(const std::string& json) {
   Request request;
   if (!google::protobuf::util::JsonStringToMessage(json, &request).ok()) return false;
   int waits = 0;
-  server::Call call(shared(), "fuzzer", [&] { return ++waits > most_waits; }, false);
+  const std::clock_t start = std::clock();
+  const auto has_left = [&] { return ++waits > most_waits || std::clock() - start > most_clock; };
+  server::Call call(shared(), "fuzzer", has_left, false);
   std::vector<Response> responses;
   std::size_t bytes = 0;
   const server::Respond<Response> respond = [&](const Response& response) {

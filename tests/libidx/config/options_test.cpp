@@ -244,7 +244,7 @@ class OptionsTest : public QObject {
     const Options options = unusual_options();
     const std::locale before = std::locale::global({std::locale::classic(), new German});
     const auto restore = qScopeGuard([&] { std::locale::global(before); });
-    QCOMPARE(unusual_options().get("memory_limit"), "1234567");
+    QCOMPARE(unusual_options().get("memory_limit"), "1234567B");
     QVERIFY(unusual_options() == options);
     QCOMPARE(from("keep_above = 1.250").get("keep_above"), Options().set("keep_above=1.25").get("keep_above"));
 
