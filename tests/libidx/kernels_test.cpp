@@ -225,8 +225,9 @@ class KernelsTest : public QObject {
       copy_samples(dense(samples.data(), inside, size), dense(plain.data(), shape, size).from(place.lo), inside, size);
       Bytes padded(plain.size());
       copy_samples(dense(samples.data(), inside, size), dense(padded.data(), shape, size).from(place.lo), inside, size);
-      zero_padding(plain, shape, place);
-      QVERIFY(plain == padded);
+      Bytes zeroed = plain;
+      zero_padding(zeroed, shape, place);
+      QVERIFY(zeroed == padded);
       Bytes packed(dice.coin() ? plain.size() - 1 : dice.between(0, std::ssize(plain)));
       const std::size_t room = packed.size();
       packed.resize(pack_padding(plain, shape, place, packed));
@@ -237,7 +238,7 @@ class KernelsTest : public QObject {
       ++packed_count;
       Bytes found = noise(dice, plain.size());
       decompress(CodecId::lz4, packed, found);
-      QVERIFY2(found == plain, std::to_string(trial).c_str());
+      QVERIFY2(found == padded, std::to_string(trial).c_str());
     }
     QVERIFY(packed_count > 500);
   }

@@ -19,27 +19,35 @@ constexpr std::size_t least_run = 8;
 
 class Sequences {
  public:
-  Sequences(std::span<const std::byte> plain, std::span<std::byte> packed) : plain_(plain), packed_(packed) {}
+  Sequences(std::span<std::byte> plain, std::span<std::byte> packed) : plain_(plain), packed_(packed) {}
 
-  /// Adds all bytes up to `end`, of which those from `start` on are zeros.
+  /// Adds all bytes up to `end`, of which those from `start` on stand for zeros.
   void add_zeros(std::size_t start, std::size_t end) {
-    end = std::min(end, plain_.size() - std::min(plain_.size(), last_literals));
-    if (end < start + least_run) return;
-    // Repeating the run before decodes faster than repeating one zero.
-    const bool repeats = end - start <= done_ - last_run_ && start - last_run_ <= farthest_match;
-    const std::size_t distance = repeats ? start - last_run_ : 1;
-    const std::size_t match_start = repeats ? start : start + 1;
-    if (!add_literals(match_start, end - match_start - least_match)) return;
-    put(distance % 256);
-    put(distance / 256);
-    put_rest_of(end - match_start - least_match);
-    last_run_ = start;
-    done_ = end;
+    const std::size_t match_end = std::min(end, plain_.size() - std::min(plain_.size(), last_literals));
+    const bool matched = match_end >= start + least_run && add_match(start, match_end);
+    // The rest becomes literals.
+    const std::size_t rest = matched ? match_end : start;
+    std::memset(plain_.data() + rest, 0, end - rest);
   }
 
   std::size_t finish() { return add_literals(plain_.size(), 0) ? used_ : 0; }
 
  private:
+  bool add_match(std::size_t start, std::size_t end) {
+    plain_[start] = {};
+    // Repeating the run before decodes faster than repeating one zero.
+    const bool repeats = end - start <= done_ - last_run_ && start - last_run_ <= farthest_match;
+    const std::size_t distance = repeats ? start - last_run_ : 1;
+    const std::size_t match_start = repeats ? start : start + 1;
+    if (!add_literals(match_start, end - match_start - least_match)) return false;
+    put(distance % 256);
+    put(distance / 256);
+    put_rest_of(end - match_start - least_match);
+    last_run_ = start;
+    done_ = end;
+    return true;
+  }
+
   void put(std::size_t byte) { packed_[used_++] = static_cast<std::byte>(byte); }
 
   void put_rest_of(std::size_t length) {
@@ -60,7 +68,7 @@ class Sequences {
     return true;
   }
 
-  std::span<const std::byte> plain_;
+  std::span<std::byte> plain_;
   std::span<std::byte> packed_;
   std::size_t used_ = 0;
   std::size_t done_ = 0;
@@ -88,7 +96,7 @@ void zero_padding(std::span<std::byte> plain, const Index3& shape, const Box& in
                [&](std::size_t start, std::size_t end) { std::memset(plain.data() + start, 0, end - start); });
 }
 
-std::size_t pack_padding(std::span<const std::byte> plain, const Index3& shape, const Box& inside,
+std::size_t pack_padding(std::span<std::byte> plain, const Index3& shape, const Box& inside,
                          std::span<std::byte> packed) {
   Sequences sequences(plain, packed);
   for_each_gap(plain.size(), shape, inside,

@@ -71,25 +71,34 @@ std::optional<EncodedBlock> BlockEncoder::encode_within_tolerance(const PlainBlo
   values_.resize(block.samples.size());
   decode_zfp_block(zfp, payload, entry.row_major ? values_ : reordered_);
   if (!entry.row_major) from_hz_order(hz_order(block), reordered_, values_);
-  const ConstSamples given = dense(block.samples.data(), zfp.shape, stored.field.sample_bytes());
+  const ConstSamples given = dense<const std::byte>(block.samples.data(), zfp.shape, stored.field.sample_bytes());
   const double error = largest_difference(stored.field, given, values_.data(), block.inside.hi);
   if (error > stored.tolerance) return std::nullopt;
   entry.codec = CodecId::zfp;
   return EncodedBlock{payload, values_, error};
 }
 
+/// Less than the samples take, so that a payload that fits is worth having.
+std::span<std::byte> BlockEncoder::room_for(const PlainBlock& block) {
+  compressed_.resize(std::max(compressed_.size(), block.samples.size()));
+  return std::span(compressed_).first(block.samples.size() - 1);
+}
+
+std::optional<EncodedBlock> BlockEncoder::encode_padding(const PlainBlock& block, BlockEntry& entry) {
+  const std::size_t size =
+      pack_padding(block.samples, block.blocking.shape(block.level), block.inside, room_for(block));
+  if (size == 0) return std::nullopt;
+  entry.codec = CodecId::lz4;
+  return EncodedBlock{std::span(compressed_).first(size), block.samples};
+}
+
 EncodedBlock BlockEncoder::encode_losslessly(const PlainBlock& block, Codec codec, BlockEntry& entry) {
   const std::span<const std::byte> plain = in_layout(block, block.samples, entry.row_major);
   entry.codec = CodecId::raw;
   // The zeros that pad a block outside the grid cost next to nothing under lz4.
-  const Index3 shape = block.blocking.shape(block.level);
-  if (codec != Codec::none || block.inside.size() != shape) {
+  if (codec != Codec::none || (!entry.row_major && block.inside.size() != block.blocking.shape(block.level))) {
     const CodecId id = codec == Codec::zip ? CodecId::zip : CodecId::lz4;
-    compressed_.resize(std::max(compressed_.size(), plain.size()));
-    const auto room = std::span(compressed_).first(plain.size() - 1);
-    const std::size_t size = codec == Codec::none && entry.row_major ? pack_padding(plain, shape, block.inside, room)
-                                                                     : compressor_.compress(id, plain, room);
-    if (size > 0) {
+    if (const std::size_t size = compressor_.compress(id, plain, room_for(block)); size > 0) {
       entry.codec = id;
       return {std::span(compressed_).first(size), block.samples};
     }
@@ -100,7 +109,12 @@ EncodedBlock BlockEncoder::encode_losslessly(const PlainBlock& block, Codec code
 EncodedBlock BlockEncoder::encode(const PlainBlock& block, Encoding encoding, BlockEntry& entry) {
   entry.row_major = encoding.layout == BlockLayout::row_major;
   const bool lossy = encoding.codec == Codec::zfp_tolerance;
-  std::optional<EncodedBlock> encoded = lossy ? encode_within_tolerance(block, entry) : std::nullopt;
+  std::optional<EncodedBlock> encoded;
+  if (const Index3 shape = block.blocking.shape(block.level); block.inside.size() != shape) {
+    if (encoding.codec == Codec::none && entry.row_major) encoded = encode_padding(block, entry);
+    if (!encoded) zero_padding(block.samples, shape, block.inside);
+  }
+  if (lossy) encoded = encode_within_tolerance(block, entry);
   if (!encoded) encoded = encode_losslessly(block, lossy ? Codec::zip : encoding.codec, entry);
   entry.size = static_cast<std::uint32_t>(encoded->payload.size());
   return *encoded;

@@ -17,9 +17,9 @@ struct PlainBlock {
   int field = 0;
   const Blocking& blocking;
   int level = 0;
-  /// Which of its samples, counted from 0, lie in the partition. The others are zeros. For zfp, these must come first.
+  /// Which of its samples, counted from 0, lie in the partition. For zfp, these must come first.
   Box inside{};
-  std::span<const std::byte> samples;  ///< Row-major.
+  std::span<std::byte> samples;  ///< Row-major. Those outside are stored as zeros, and may be overwritten.
 };
 
 /// PlainBlock::inside for a block with `samples`.
@@ -52,6 +52,8 @@ class BlockEncoder {
   std::span<const std::byte> in_layout(const PlainBlock& block, std::span<const std::byte> samples, bool row_major);
   std::span<const std::byte> with_edges_repeated(const PlainBlock& block);
   std::optional<EncodedBlock> encode_within_tolerance(const PlainBlock& block, BlockEntry& entry);
+  std::span<std::byte> room_for(const PlainBlock& block);
+  std::optional<EncodedBlock> encode_padding(const PlainBlock& block, BlockEntry& entry);
   EncodedBlock encode_losslessly(const PlainBlock& block, Codec codec, BlockEntry& entry);
 
   const Header& header_;

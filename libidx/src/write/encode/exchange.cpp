@@ -3,11 +3,10 @@
 
 #include "write/encode/exchange.hpp"
 
+#include <algorithm>
 #include <utility>
 
-#include "codec/padded_lz4.hpp"
 #include "core/stopwatch.hpp"
-#include "write/encode/block_encoder.hpp"
 
 namespace idx {
 
@@ -48,18 +47,9 @@ void Exchange::start_sends(const Round& round, const Puts& puts) {
   }
 }
 
-void Exchange::clear_padding(const Round& round) {
-  const Box& domain = round.extent->partition->box();
-  const bool has_gaps = round.extent->has_gaps;
-  for (const Tile& tile : round.tiles) {
-    if (!has_gaps && domain.contains(tile.samples.bounds())) continue;
-    const std::size_t sample_bytes = header_.fields[tile.field].field.sample_bytes();
-    for_each_block(tile, sample_bytes, [&](const Lattice& samples, std::size_t offset) {
-      if (!has_gaps && domain.contains(samples.bounds())) return;
-      zero_padding(tiles_.bytes().subspan(offset, samples.volume() * sample_bytes), tile.block_shape,
-                   has_gaps ? Box{} : part_inside(samples, domain));
-    });
-  }
+void Exchange::clear_tiles(const Round& round) {
+  for (const Tile& tile : round.tiles)
+    std::ranges::fill(tiles_.bytes().subspan(tile.offset, bytes_of(tile, header_)), std::byte{});
 }
 
 void Exchange::deposit(const Round& round, const Piece& piece, const PatchMemory& memory) {
@@ -85,7 +75,7 @@ void Exchange::fill_tiles(const Round& round, const Puts& puts, double& exchangi
   });
   timed(copying, [&] {
     attempt([&] {
-      if (round.extent) clear_padding(round);
+      if (round.extent && round.extent->has_gaps) clear_tiles(round);
       for (const Piece& piece : round.own) deposit(round, piece, source(piece, puts));
     });
   });

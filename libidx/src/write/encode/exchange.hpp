@@ -26,7 +26,7 @@ class Exchange {
   const Header& header() const { return header_; }
   const Plan& plan() const { return plan_; }
 
-  /// Collective. `take` gets each round that this rank aggregates, with the complete tiles.
+  /// Collective. `take` gets each round that this rank aggregates, with the tiles, whose padding is undefined.
   /// Returns the first failure of either function or of a copy. The rank then only sends and receives, as others wait
   /// for the later rounds, and what it sends is worthless.
   [[nodiscard]] std::exception_ptr run(const Puts& puts, const Take& take, CommitTimes& seconds);
@@ -45,7 +45,7 @@ class Exchange {
   }
   void start_receives(const Round& round);
   void start_sends(const Round& round, const Puts& puts);
-  void clear_padding(const Round& round);
+  void clear_tiles(const Round& round);
   void deposit(const Round& round, const Piece& piece, const PatchMemory& memory);
   void deposit_received(const Round& round);
   void fill_tiles(const Round& round, const Puts& puts, double& exchanging, double& copying);

@@ -44,7 +44,7 @@ class BlockWriter {
     BlockEncoder encoder;
     const Tile* tile = nullptr;
     Lattice samples{};
-    std::span<const std::byte> plain{};
+    std::span<std::byte> plain{};
     BlockEntry entry{};
     EncodedBlock encoded{};
   };

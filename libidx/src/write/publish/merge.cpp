@@ -76,8 +76,9 @@ class FileMerger {
     if (payload.empty()) {
       const Box inside = part_inside(blocking.samples(block.number), header_.box);
       const Encoding encoding{codec_of(stored), stored.hz_layout ? BlockLayout::hz : BlockLayout::row_major};
-      payload = encoder_.encode({field, blocking, blocking.level(block.number), inside, block.samples}, encoding, entry)
-                    .payload;
+      joined_.assign(block.samples.begin(), block.samples.end());
+      payload =
+          encoder_.encode({field, blocking, blocking.level(block.number), inside, joined_}, encoding, entry).payload;
     }
     if (std::ssize(buffer_) + std::ssize(payload) > buffer_bytes_) flush();
     entry.offset = end_ + buffer_.size();
@@ -106,6 +107,7 @@ class FileMerger {
   std::int64_t buffer_bytes_;
   Scratch scratch_;
   std::unique_ptr<File> file_;
+  Bytes joined_;
   Bytes buffer_;
   std::uint64_t end_ = 0;
 };
