@@ -113,7 +113,13 @@ bool draw_edge_ticks(Pen& pen, const Projection& view, const Bounds& box, int ax
     reach = std::max(reach, draw_tick(pen, at, outward, tick.label, 2 * label_room * pen.unit()));
   }
   const double half_name = std::abs(outward.x()) * pen.size_of(ruler.name, name_style).width() / 2;
-  pen.text(ruler.name, line.center() + (reach + half_name + 12 * pen.unit()) * outward, name_style);
+  QPointF place = line.center() + (reach + half_name + 12 * pen.unit()) * outward;
+  // Where long labels leave no room beside them, the name goes above the edge.
+  if (place.x() - half_name < rect_of(view.area()).left()) {
+    const QPointF top = line.y1() < line.y2() ? line.p1() : line.p2();
+    place = {std::max(top.x() - reach / 2, rect_of(view.area()).left() + half_name), top.y() - 22 * pen.unit()};
+  }
+  pen.text(ruler.name, place, name_style);
   return true;
 }
 

@@ -1,7 +1,6 @@
 #include "scene/legend.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <set>
 
@@ -84,11 +83,18 @@ class Legend {
 
   void draw_frame(const World& world) {
     if (world.turned()) note("drawn along the grid's own axes, which are not the world's");
-    std::array<std::string, 3> factors;
-    for (int axis = 0; axis < 3; ++axis)
-      factors[axis] = rounded_text(1 / length(world.point(along(axis)) - world.point({})), 3);
-    if (factors[0] == factors[1] && factors[1] == factors[2]) return;
-    note("not to scale: x, y, z drawn " + factors[0] + " : " + factors[1] + " : " + factors[2]);
+    std::string axes;
+    std::string factors;
+    std::set<std::string> different;
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto is_across = [&](const auto& shown) { return shown.first == static_cast<Pane>(axis); };
+      if (std::ranges::all_of(showing_.pictures, is_across)) continue;
+      const std::string factor = rounded_text(1 / length(world.point(along(axis)) - world.point({})), 3);
+      axes += (axes.empty() ? "" : ", ") + std::string(1, "xyz"[axis]);
+      factors += (factors.empty() ? "" : " : ") + factor;
+      different.insert(factor);
+    }
+    if (different.size() > 1) note("not to scale: " + axes + " drawn " + factors);
   }
 
   void draw_title() {
