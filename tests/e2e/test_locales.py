@@ -56,7 +56,7 @@ def test_python(german, tmp_path):
 
 def test_the_viewer(german, tmp_path):
     run("idx-demo-sim", tmp_path / "run.idx", "--dims", "12,12,12", "--steps", "1")
-    view = ["--field", "u*1.5", "--mode", "linked", "--range", "0.25,1.5", "--line", "0.5,1,1,9.5,1,1"]
+    view = ["--field", "u*1.5", "--mode", "linked", "--range", "0.25,1.5", "--line", "0.05,0.1,0.1,0.15,0.1,0.1"]
     files = {"--screenshot": "out.png", "--line-csv": "out.csv", "--save-state": "out.json", "--export": "out.vti"}
     outputs = [word for flag, name in files.items() for word in (flag, tmp_path / name)]
     results = []

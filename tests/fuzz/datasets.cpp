@@ -14,6 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Above this, a call that looks at every sample is slow by right.
+constexpr int most_verified_block_digits = 12;
 constexpr std::int64_t most_searched_samples = 1 << 12;
 constexpr int most_sample_bytes = 64;
 
@@ -109,7 +110,9 @@ bool use_step(Dataset& dataset, const Description& description, std::int64_t ste
     accepts([&] { dataset.describe_step(step, field.name); });
     accepts([&] { search(dataset, description, field.name, step); });
   }
-  if (description.steps.size() < 10) accepts([&] { dataset.verify(*single_process()); });
+  // Its time follows the number of blocks, stored or not.
+  const bool few_blocks = description.bits.finest_level() - description.bits_per_block <= most_verified_block_digits;
+  if (few_blocks && description.steps.size() < 10) accepts([&] { dataset.verify(*single_process()); });
   return sound;
 }
 

@@ -177,6 +177,20 @@ def test_the_top_level_has_only_the_known_entries():
     assert {entry for entry in entries if not entry.startswith(".")} == {*PARTS, *BESIDE_THE_PARTS, *TOP_FILES}
 
 
+def test_no_file_of_tests_is_left_out_of_its_folders_list():
+    """A folder that this build switches off has no list."""
+    build, forgotten = Path(os.environ["IDX_BUILD_DIR"]), []
+    lists = list((build / "tests").rglob("CTestTestfile.cmake"))
+    assert lists
+    for listing in lists:
+        folder = CHECKOUT / listing.parent.relative_to(build)
+        known = listing.read_text() + (folder / "CMakeLists.txt").read_text()
+        for path in (*folder.glob("test_*.py"), *folder.glob("*_test.cpp")):
+            if not re.search(rf"\b({path.stem}|{re.sub('^test_|_test$', '', path.stem)})\b", known):
+                forgotten.append(path.name)
+    assert forgotten == []
+
+
 if sys.platform == "linux":
 
     def heavy_libraries_of(binary):
