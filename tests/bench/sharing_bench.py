@@ -14,9 +14,9 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from server.stock import Client, volume, wait_until
+from server.stock import Client, volume
 from support.arrays import convert, noise
-from support.programs import stop
+from support.programs import stop, wait_until
 from support.server import Server
 
 SHAPE = (256, 256, 256)

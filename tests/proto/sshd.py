@@ -5,17 +5,9 @@ import secrets
 import shutil
 import socket
 import subprocess
-import time
 from pathlib import Path
 
-from support.programs import run, stop
-
-
-def wait_until(condition, timeout=60):
-    deadline = time.monotonic() + timeout
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
+from support.programs import run, stop, wait_until
 
 
 def make_key(path):

@@ -12,8 +12,7 @@ from pathlib import Path
 import grpc
 import numpy as np
 import pytest
-from sshd import wait_until
-from support.programs import error_line, run, stop
+from support.programs import error_line, run, stop, wait_until
 from support.server import Server
 
 SOURCE = Path(os.environ["IDX_SOURCE_DIR"])

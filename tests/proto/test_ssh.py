@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from sshd import Sshd, descendants, make_key, processes, wait_until
-from support.programs import error_line, run, stop
+from sshd import Sshd, descendants, make_key, processes
+from support.programs import error_line, run, stop, wait_until
 from support.server import Server
 
 VALUES = np.random.default_rng(2).normal(size=(90, 100, 110)).astype(np.float32)

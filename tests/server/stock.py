@@ -6,7 +6,6 @@ import os
 import queue
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import grpc
@@ -52,13 +51,6 @@ def failure(status, text, call):
         list(call())
     assert caught.value.code().name == status, caught.value.details()
     assert text in caught.value.details()
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def volume(shape, field="f", **changes):

@@ -11,8 +11,8 @@ import time
 
 import numpy as np
 import pytest
-from server.stock import Client, failure, merged, pb, volume, wait_until
-from support.programs import error_line, run, stop
+from server.stock import Client, failure, merged, pb, volume
+from support.programs import error_line, run, stop, wait_until
 from support.server import Server
 
 VALUES = np.random.default_rng(1).normal(size=(70, 130, 140)).astype(np.float32)

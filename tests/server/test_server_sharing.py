@@ -7,8 +7,9 @@ import signal
 import time
 
 import pytest
-from server.stock import Client, checked_bricks, failure, merged, pasted, pb, volume, wait_until
+from server.stock import Client, checked_bricks, failure, merged, pasted, pb, volume
 from support.arrays import assert_same, convert, noise
+from support.programs import wait_until
 from support.server import Server
 
 LARGE = noise((256, 256, 256))

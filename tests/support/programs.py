@@ -2,12 +2,20 @@
 
 import shlex
 import subprocess
+import time
 
 
 def command_line(*command, ranks=None):
     """The words of `command` as strings, under mpiexec if `ranks` is given."""
     launcher = [] if ranks is None else ["mpiexec", "-n", ranks]
     return [str(word) for word in (*launcher, *command)]
+
+
+def wait_until(condition, timeout=120):
+    deadline = time.monotonic() + timeout
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)
 
 
 def stop(process, grace=10):

@@ -3,11 +3,10 @@
 import json
 import os
 import signal
-import time
 
 import numpy as np
 import pytest
-from support.programs import error_line, run
+from support.programs import error_line, run, wait_until
 
 import libidx
 
@@ -32,13 +31,6 @@ def script(path, body):
     path.write_text(f"#!/bin/sh\n{body}\n")
     path.chmod(0o755)
     return path
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def exists(pid):
