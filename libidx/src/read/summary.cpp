@@ -60,7 +60,8 @@ FieldSummary totals_of(const Description& description, FieldReader& reader, Step
     return estimate(description, reader, summary);
   }
   const FieldRecord& stored = *record->field(channel->field);
-  if (stored.field == reader.field()) return summary_of(stored.field, stored.channels, false);
+  // The header may have gained units since, so the two fields need not be equal.
+  if (stored.field.components == reader.field().components) return summary_of(stored.field, stored.channels, false);
   return summary_of(reader.field(), {stored.channels[channel_of(stored.field, channel->component)]}, false);
 }
 

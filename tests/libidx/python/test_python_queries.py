@@ -99,6 +99,16 @@ def test_summary_has_the_stored_totals(data):
     assert data.at(0).summary().fields["pressure"].totals.max == pressure(0).max()
 
 
+def test_a_vector_keeps_its_totals_when_a_later_step_gives_it_units(path):
+    for number, units in enumerate(["", "m/s"]):
+        fields = [libidx.Field("v", "int16", 3, units=units)]
+        with libidx.Writer(path, velocity(0).shape[:3], fields, existing="append") as writer:
+            with writer.begin_step(number) as step:
+                step.put("v", velocity(0))
+    array = libidx.open(path)["v"]
+    assert array.at(0).summary().components == array.at(1).summary().components
+
+
 def test_watch_tells_of_each_kind_of_change(path):
     data = libidx.open(store(path, pressure(0)))
     assert [changes.committed for changes in data.watch(existing=True, timeout=0.5)] == [data.steps]
