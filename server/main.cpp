@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "command/heap.hpp"
 #include "command/program.hpp"
 #include "host/machine.hpp"
 #include "idx/error.hpp"
@@ -112,7 +113,8 @@ int run(int argc, char** argv, idx::Communicator& world) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  idx::server::share_one_heap();
+  idx::command::share_one_heap();
+  idx::server::keep_freed_memory();
   stop_on_signals();
   if (!idx::command::launched_by_mpi()) return run(argc, argv, *idx::single_process());
   int provided = 0;

@@ -80,11 +80,8 @@ void allow_many_open_files() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-void share_one_heap() {
+void keep_freed_memory() {
 #ifdef __GLIBC__
-  // A block that leaves the cache is free only for the heap that it came from. With a heap for each thread, each in
-  // turn would grow to the size of the whole cache.
-  mallopt(M_ARENA_MAX, 1);
   // Memory that is new to the process costs more than reading into it, and each piece of a read needs 8 MiB.
   mallopt(M_MMAP_THRESHOLD, 16 << 20);
   mallopt(M_TRIM_THRESHOLD, 128 << 20);

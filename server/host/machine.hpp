@@ -17,8 +17,8 @@ Seat find_seat(Communicator& world);
 /// Open datasets keep files open, and clients have sockets. The usual limit of 1024 is too few, and can be raised.
 void allow_many_open_files();
 
-/// Has all threads share one heap that keeps what is freed. Call it before any other thread starts.
-void share_one_heap();
+/// Has the heap keep what is freed. Call it before any other thread starts.
+void keep_freed_memory();
 
 struct Usage {
   double cpu_seconds = 0;

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "command/arguments.hpp"
+#include "command/heap.hpp"
 #include "command/output.hpp"
 #include "command/program.hpp"
 #include "model/state/colour_map.hpp"
@@ -225,6 +226,7 @@ void run(Workers& workers, Arguments& arguments) {
 }
 
 int viewer_main(int argc, char** argv) {
+  command::share_one_heap();
   const command::Program program{
       .name = "idx-viewer",
       .summary = "Shows slices and volumes of an IDX dataset, from local files or from an idx-server.",

@@ -18,6 +18,7 @@
 #include <sstream>
 
 #include "audit.hpp"
+#include "command/heap.hpp"
 #include "shell/canvas.hpp"
 #include "user.hpp"
 
@@ -131,6 +132,7 @@ class Seat {
 
 int main(int argc, char** argv) {
   using namespace idx::test;
+  idx::command::share_one_heap();
   const std::vector<std::string> words(argv + 1, argv + argc);
   return with_application(argc, argv, [&] {
     try {
