@@ -97,7 +97,8 @@ bool run(std::string_view input) {
            .instructions = (choices & 2) != 0 ? best_instructions() : Instructions::baseline},
           to_bytes(input.substr(2))};
   job.bytes.resize(job.groups() * bytes_at_rate(2 * most_rate) + zfp_slack_bytes);
-  if ((choices & 4) != 0) return check_chunks(job, least_rate + amount * amount / 64 / 8.0);
+  const int eighths = amount * amount / 64;
+  if ((choices & 4) != 0) return check_chunks(job, least_rate + eighths / 8.0);
   return check_stream(job, std::ldexp(1.5, (amount - 128) * (is_double ? 8 : 1)));
 }
 

@@ -102,9 +102,9 @@ def test_summary_has_the_stored_totals(data):
 def test_a_vector_keeps_its_totals_when_a_later_step_gives_it_units(path):
     for number, units in enumerate(["", "m/s"]):
         fields = [libidx.Field("v", "int16", 3, units=units)]
-        with libidx.Writer(path, velocity(0).shape[:3], fields, existing="append") as writer:
-            with writer.begin_step(number) as step:
-                step.put("v", velocity(0))
+        writer = libidx.Writer(path, velocity(0).shape[:3], fields, existing="append")
+        with writer, writer.begin_step(number) as step:
+            step.put("v", velocity(0))
     array = libidx.open(path)["v"]
     assert array.at(0).summary().components == array.at(1).summary().components
 
