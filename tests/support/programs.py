@@ -1,8 +1,11 @@
 """Runs the built programs, which CTest and ./run exec put on the PATH."""
 
+import os
 import shlex
 import subprocess
 import time
+
+SANITIZED = "ASAN_OPTIONS" in os.environ
 
 
 def command_line(*command, ranks=None):

@@ -11,7 +11,7 @@ import pytest
 from format_model import edit_header, write_header
 from reading import assert_reads
 from support.arrays import convert, info, noise
-from support.programs import error_line
+from support.programs import SANITIZED, error_line
 from visus_writer import PLAIN_KEYS, PLAIN_SHAPE, load, write_plain
 
 ARRAY = noise(PLAIN_SHAPE)
@@ -88,7 +88,8 @@ def test_moved_datasets(visus, tmp_path, monkeypatch, writer):
     for folder in ("a b", "été.d", "50%", "%s%n%04x", "a#b", "why?"):
         path = path.parent.rename(tmp_path / folder) / path.name
         assert_reads(path, "f", ARRAY)
-        if "PIDX" not in writer:
+        # A percent sign makes OpenVisus copy a negative length, at which a sanitizer ends the test.
+        if "PIDX" not in writer and not (SANITIZED and "%" in folder):
             assert info(path)["openvisus_readable"] == visus_reads(visus, path), folder
     monkeypatch.chdir(path.parent)
     assert_reads(path.name, "f", ARRAY)

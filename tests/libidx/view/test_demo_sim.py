@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from support.programs import error_line, run
+from support.programs import SANITIZED, error_line, run
 
 
 def simulate(dataset, dims, *options, ranks):
@@ -73,5 +73,6 @@ def test_wrong_usage_gives_one_line(tmp_path, option, value, cause):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.skipif(SANITIZED, reason="under AddressSanitizer, new never throws")
 def test_a_grid_too_large_for_memory_stops_all_ranks(tmp_path):
     assert "memory" in error_line("idx-demo-sim", tmp_path / "a.idx", "--dims", "1000000,1000000,1000000", ranks=2)
