@@ -123,7 +123,8 @@ def test_symbolic_links(visus, tmp_path, writer):
 
 
 def within_one_gibibyte():
-    if sys.platform == "linux":
+    # A sanitizer reserves terabytes for itself.
+    if sys.platform == "linux" and not SANITIZED:
         resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
 
 
