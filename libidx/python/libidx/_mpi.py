@@ -5,6 +5,7 @@ idx::mpi would tie the package to one of them, and crash beside another. Through
 none to be built. The library's messages are few and large, so the calls into Python cost little.
 """
 
+import contextlib
 import functools
 import itertools
 import time
@@ -92,15 +93,25 @@ class Ranks:
         self._finish([self._comm.Iallreduce(MPI.IN_PLACE, longest, MPI.MAX)])
         if longest[0] > MOST_BYTES:
             raise UnsupportedError("a list of patches or ranges exceeds 1 GiB; use more partitions")
-        # A rank that has no room for a message must say so now, while nobody waits for it.
-        self._room(longest[0])
+        room = self._room(longest[0])
+        failures: list[MemoryError] = []
 
         def receive_all() -> None:
-            while message := self._take(DELIVERY_TAG):
-                receive(message[1])
+            while waiting := self._probe(DELIVERY_TAG):
+                source, size = waiting
+                self._comm.Recv(memoryview(room)[:size], source, DELIVERY_TAG)
+                try:
+                    receive(room[:size])
+                except MemoryError as failure:
+                    # The senders wait until every message has been taken.
+                    failures.append(failure)
 
-        self._finish([self._comm.Issend(data, to, DELIVERY_TAG) for to, data in messages.items()], receive_all)
-        self._finish([self._comm.Ibarrier()], receive_all)
+        with self._memory_for(longest[0]):
+            sends = [self._comm.Issend(data, to, DELIVERY_TAG) for to, data in messages.items()]
+            self._finish(sends, receive_all)
+            self._finish([self._comm.Ibarrier()], receive_all)
+            if failures:
+                raise failures[0]
 
     def start_send(self, data: memoryview, to: int) -> None:
         self._sends += [self._comm.Isend(part, to, TRANSFER_TAG) for part in parts(data)]
@@ -121,32 +132,38 @@ class Ranks:
         self._notes.append(self._comm.Isend(bytes(note), to, NOTE_TAG))
 
     def take_note(self) -> tuple[int, bytearray] | None:
-        return self._take(NOTE_TAG)
+        if not (waiting := self._probe(NOTE_TAG)):
+            return None
+        source, note = waiting[0], bytearray(waiting[1])
+        self._comm.Recv(note, source, NOTE_TAG)
+        return source, note
 
     def before_finalize(self, work: Callable[[], None]) -> None:
         if self.last_work is None:
             finalizing()[next(serial_numbers)] = self
         self.last_work = work
 
-    def _room(self, size: int) -> bytearray:
-        """Collective, with the same size on all ranks."""
+    @contextlib.contextmanager
+    def _memory_for(self, size: int) -> Iterator[None]:
+        """Collective, with the same size on all ranks. A MemoryError inside, on any rank, fails them all."""
         if size < LEAST_AGREED_BYTES:
-            return bytearray(size)
+            yield
+            return
         try:
-            room = bytearray(size)
+            yield
         except MemoryError:
             self.agree(InternalError(f"out of memory for a message of {size} bytes"))
             raise
         self.agree(None)
-        return room
 
-    def _take(self, tag: int) -> tuple[int, bytearray] | None:
+    def _room(self, size: int) -> bytearray:
+        with self._memory_for(size):
+            return bytearray(size)
+
+    def _probe(self, tag: int) -> tuple[int, int] | None:
+        """The sender and the size of a message that waits."""
         status = MPI.Status()
-        if not self._comm.Iprobe(MPI.ANY_SOURCE, tag, status):
-            return None
-        data = bytearray(status.Get_count(MPI.BYTE))
-        self._comm.Recv(data, status.source, tag)
-        return status.source, data
+        return (status.source, status.Get_count(MPI.BYTE)) if self._comm.Iprobe(MPI.ANY_SOURCE, tag, status) else None
 
     def _finish(self, requests: list[MPI.Request], meanwhile: Callable[[], None] | None = None) -> None:
         if not requests:
