@@ -73,17 +73,13 @@ Descriptor walk_to(const fs::path& directory, const std::string& path) {
   return at;
 }
 
-FileKind kind_of(const struct stat& status) {
-  if (S_ISLNK(status.st_mode)) return FileKind::link;
-  return S_ISDIR(status.st_mode) ? FileKind::directory : FileKind::file;
-}
-
 /// Most file systems give the kind with the name, which spares a call for each entry.
 FileKind kind_of(const dirent& entry, int directory) {
   if (entry.d_type == DT_LNK) return FileKind::link;
   if (entry.d_type != DT_UNKNOWN) return entry.d_type == DT_DIR ? FileKind::directory : FileKind::file;
   struct stat status{};
-  return fstatat(directory, entry.d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 ? kind_of(status) : FileKind::absent;
+  return fstatat(directory, entry.d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 ? file_status(status).kind
+                                                                             : FileKind::absent;
 }
 
 struct CloseDirectory {
@@ -154,15 +150,7 @@ FileStatus ConfinedStorage::status(const std::string& path) {
     if (error.code() != ErrorCode::not_found) throw;
     return {};
   }
-#ifdef __APPLE__
-  const timespec modified = status.st_mtimespec;
-#else
-  const timespec modified = status.st_mtim;
-#endif
-  return {.kind = kind_of(status),
-          .size = static_cast<std::uint64_t>(status.st_size),
-          .modified_ns = modified.tv_sec * 1'000'000'000 + modified.tv_nsec,
-          .block_bytes = status.st_blksize};
+  return file_status(status);
 }
 
 std::vector<DirectoryEntry> ConfinedStorage::list(const std::string& directory) {

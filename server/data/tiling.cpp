@@ -30,10 +30,4 @@ Box Tiling::place(std::int64_t tile) const {
   return intersect(box, Box{{}, count_});
 }
 
-Lattice part_of(const Lattice& samples, const Box& place) {
-  Lattice part{.stride = samples.stride, .count = place.size()};
-  for (int axis = 0; axis < 3; ++axis) part.first[axis] = samples.first[axis] + place.lo[axis] * samples.stride[axis];
-  return part;
-}
-
 }  // namespace idx::server

@@ -25,7 +25,4 @@ class Tiling {
   Index3 tiles_{};
 };
 
-/// The samples at `place` in the array of a lattice's samples.
-Lattice part_of(const Lattice& samples, const Box& place);
-
 }  // namespace idx::server

@@ -47,12 +47,6 @@ void for_each_piece(const Lattice& whole, const Index3& shape, const std::functi
   });
 }
 
-Lattice part_of(const Lattice& whole, const Box& piece) {
-  Lattice part{whole.first, whole.stride, piece.size()};
-  for (int axis = 0; axis < 3; ++axis) part.first[axis] += piece.lo[axis] * whole.stride[axis];
-  return part;
-}
-
 void for_each_run(const Index3& count, const Box& piece,
                   const std::function<void(std::int64_t, std::int64_t, std::int64_t)>& visit) {
   const Index3 size = piece.size();

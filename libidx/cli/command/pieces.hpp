@@ -19,9 +19,6 @@ void for_each_cut(const Box& box, const Index3& shape, const std::function<void(
 /// Visits the pieces of `whole`. The cuts are aligned in the dataset, wherever `whole` starts.
 void for_each_piece(const Lattice& whole, const Index3& shape, const std::function<void(const Box&)>& visit);
 
-/// The samples of one piece, in the dataset.
-Lattice part_of(const Lattice& whole, const Box& piece);
-
 /// Visits the runs of `piece` that are contiguous in an array of `count` samples with x fastest. Gives where each
 /// starts in the array, where in the piece, and its length.
 void for_each_run(const Index3& count, const Box& piece,

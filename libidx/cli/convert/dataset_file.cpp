@@ -46,7 +46,7 @@ class DatasetFile final : public GridFile {
   void read(std::size_t variable, std::size_t moment, const Box& box, std::span<std::byte> bytes) override {
     const std::string& name = variables_[variable].field.name;
     const std::int64_t step = *variables_[variable].moments[moment].number;
-    const Lattice samples = command::part_of(samples_, box);
+    const Lattice samples = part_of(samples_, box);
     try {
       const ReadReport report =
           dataset_.read({name, step, samples, part_.missing, part_.damaged, generations_.at(step)}, bytes);

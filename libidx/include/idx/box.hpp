@@ -47,6 +47,9 @@ Box enclose(Box a, const Box& b);
 Box intersect(const Box& a, const Box& b);
 Lattice intersect(const Lattice& lattice, const Box& box);
 
+/// The samples at `place` in the array of a lattice's samples, within which it must lie.
+Lattice part_of(const Lattice& samples, const Box& place);
+
 /// The samples of `box` whose coordinates are multiples of `stride`. Multiples count from 0, not from the box's
 /// corner, so that neighbouring boxes agree. Throws if a stride is not positive, or if the result overflows.
 Lattice lattice_in(const Box& box, const Index3& stride = {1, 1, 1});

@@ -38,10 +38,12 @@ struct Geometry {
   bool is_rotated() const;
   /// A point of the grid's frame, in the world.
   Vector3 world_point(const Vector3& point) const;
+  /// The inverse. It is not finite if `to_world` flattens the grid.
+  Vector3 grid_point(const Vector3& world) const;
   /// `position` in the world, where it falls along a mirrored axis. A grid that is_rotated keeps its own frame.
   double world_position(int axis, double index) const;
 
-  /// The same grid with its positions multiplied by positive factors, and no `to_world`.
+  /// The same grid with its positions multiplied by positive factors, and a `to_world` that takes that back.
   Geometry scaled(const Vector3& factors) const;
 
   /// Throws ErrorCode::invalid_argument unless this can describe a grid of `size` samples.

@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+struct stat;
+
 namespace idx {
 
 /// An open file. Reads and writes may come from several threads. The destructor closes it and ignores errors.
@@ -48,6 +50,9 @@ struct FileStatus {
   std::int64_t modified_ns = 0;
   std::int64_t block_bytes = 0;  ///< The size that the file system likes requests to have: a stripe, or a block.
 };
+
+/// For a Storage that asks the operating system. Dates after 2262 wrap around, and so still differ.
+FileStatus file_status(const struct ::stat& status);
 
 struct DirectoryEntry {
   std::string name;

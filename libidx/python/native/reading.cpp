@@ -35,13 +35,11 @@ nb::bytearray world_positions(const Description& description, int axis) {
 }
 
 /// The ends are in the frame of world_positions.
-std::vector<Index3> samples_between(const Description& description, Vector3 from, Vector3 to, std::int64_t most) {
+std::vector<Index3> samples_between(const Description& description, const Vector3& from, const Vector3& to,
+                                    std::int64_t most) {
   const Geometry& geometry = description.geometry;
-  for (int axis = 0; geometry.to_world && !geometry.is_rotated() && axis < 3; ++axis) {
-    const double* row = &(*geometry.to_world)[4 * axis];
-    for (Vector3* end : {&from, &to}) (*end)[axis] = ((*end)[axis] - row[3]) / row[axis];
-  }
-  return samples_along(description, from, to, most);
+  if (geometry.is_rotated()) return samples_along(description, from, to, most);
+  return samples_along(description, geometry.grid_point(from), geometry.grid_point(to), most);
 }
 
 void bind_description(nb::module_& module) {

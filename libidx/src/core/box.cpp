@@ -66,6 +66,12 @@ Lattice intersect(const Lattice& lattice, const Box& box) {
   return result;
 }
 
+Lattice part_of(const Lattice& samples, const Box& place) {
+  Lattice part{.stride = samples.stride, .count = place.size()};
+  for (int axis = 0; axis < 3; ++axis) part.first[axis] = samples.first[axis] + place.lo[axis] * samples.stride[axis];
+  return part;
+}
+
 Lattice lattice_in(const Box& box, const Index3& stride) {
   Lattice lattice{.stride = stride};
   for (int axis = 0; axis < 3; ++axis) {

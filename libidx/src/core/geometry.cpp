@@ -6,6 +6,7 @@
 
 #include "core/checks.hpp"
 #include "idx/error.hpp"
+#include "idx/space.hpp"
 
 namespace idx {
 namespace {
@@ -53,6 +54,18 @@ Vector3 Geometry::world_point(const Vector3& point) const {
   return {row(0), row(1), row(2)};
 }
 
+Vector3 Geometry::grid_point(const Vector3& world) const {
+  if (!to_world) return world;
+  const auto step = [&](int axis) { return Vector3{(*to_world)[axis], (*to_world)[4 + axis], (*to_world)[8 + axis]}; };
+  const Vector3 offset = world - world_point({});
+  Vector3 point;
+  for (int axis = 0; axis < 3; ++axis) {
+    const Vector3 across = cross(step((axis + 1) % 3), step((axis + 2) % 3));
+    point[axis] = dot(across, offset) / dot(across, step(axis));
+  }
+  return point;
+}
+
 double Geometry::world_position(int axis, double index) const {
   Vector3 point{};
   point[axis] = position(axis, index);
@@ -61,11 +74,12 @@ double Geometry::world_position(int axis, double index) const {
 
 Geometry Geometry::scaled(const Vector3& factors) const {
   Geometry result = *this;
-  result.to_world.reset();
+  auto& map = result.to_world.emplace(to_world.value_or(std::array<double, 12>{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0}));
   for (int axis = 0; axis < 3; ++axis) {
     result.origin[axis] *= factors[axis];
     result.spacing[axis] *= factors[axis];
     for (double& line : result.coordinates[axis]) line *= factors[axis];
+    for (int row = 0; row < 3; ++row) map[4 * row + axis] /= factors[axis];
   }
   return result;
 }

@@ -6,10 +6,11 @@
 
 #include "core/arithmetic.hpp"
 
+#include "core/cache_line.hpp"
+
 namespace idx {
 namespace {
 
-constexpr std::size_t cache_line_bytes = 64;
 constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 
 }  // namespace

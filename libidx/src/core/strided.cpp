@@ -3,10 +3,11 @@
 #include <bit>
 #include <cstring>
 
+#include "core/cache_line.hpp"
+
 namespace idx {
 namespace {
 
-constexpr std::int64_t cache_line_bytes = 64;
 constexpr std::int64_t longest_prefetched_row = 2048;
 constexpr std::int64_t rows_ahead = 4;
 constexpr std::int64_t longest_prefetched_plane = 8192;

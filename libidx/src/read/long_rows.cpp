@@ -12,10 +12,11 @@
 #include <utility>
 #include <vector>
 
+#include "core/cache_line.hpp"
+
 namespace idx {
 namespace {
 
-constexpr std::int64_t cache_line_bytes = 64;
 constexpr std::int64_t rows_ahead = 4;
 /// Wider stores are no faster, since memory sets the pace, and fewer arrays are aligned for them.
 constexpr std::int64_t register_bytes = 16;

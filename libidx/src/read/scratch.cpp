@@ -5,10 +5,10 @@
 #include <functional>
 #include <new>
 
+#include "core/cache_line.hpp"
+
 namespace idx {
 namespace {
-
-constexpr std::size_t cache_line_bytes = 64;
 
 /// How far past `place` a read should go, so that its cache lines are those of the file. Otherwise, the kernel's copy
 /// takes up to five times as long on AMD's processors.

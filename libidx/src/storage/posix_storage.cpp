@@ -34,11 +34,6 @@ constexpr std::size_t most_bytes = std::size_t{1} << 30;
   throw Error(code, std::string("cannot ") + action + " " + path + ": " + std::generic_category().message(number));
 }
 
-/// Dates after 2262 wrap around, and so still differ.
-std::int64_t nanoseconds(const timespec& time) {
-  return static_cast<std::int64_t>(static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
-}
-
 #ifdef __linux__
 /// What Lustre takes as the attribute lustre.lov: its lov_user_md_v1, in the machine's byte order.
 struct LustreLayout {
@@ -157,15 +152,7 @@ class PosixStorage final : public Storage {
       if (errno == ENOENT || errno == ENOTDIR) return {};
       fail("examine", path);
     }
-#ifdef __APPLE__
-    const timespec modified = status.st_mtimespec;
-#else
-    const timespec modified = status.st_mtim;
-#endif
-    return {.kind = S_ISDIR(status.st_mode) ? FileKind::directory : FileKind::file,
-            .size = static_cast<std::uint64_t>(status.st_size),
-            .modified_ns = nanoseconds(modified),
-            .block_bytes = status.st_blksize};
+    return file_status(status);
   }
 
   std::vector<DirectoryEntry> list(const std::string& directory) override {
@@ -231,6 +218,20 @@ class PosixStorage final : public Storage {
 };
 
 }  // namespace
+
+FileStatus file_status(const struct ::stat& status) {
+#ifdef __APPLE__
+  const timespec modified = status.st_mtimespec;
+#else
+  const timespec modified = status.st_mtim;
+#endif
+  const std::uint64_t nanoseconds = static_cast<std::uint64_t>(modified.tv_sec) * 1'000'000'000 + modified.tv_nsec;
+  const FileKind unless_link = S_ISDIR(status.st_mode) ? FileKind::directory : FileKind::file;
+  return {.kind = S_ISLNK(status.st_mode) ? FileKind::link : unless_link,
+          .size = static_cast<std::uint64_t>(status.st_size),
+          .modified_ns = static_cast<std::int64_t>(nanoseconds),
+          .block_bytes = status.st_blksize};
+}
 
 std::shared_ptr<Storage> posix_storage() { return std::make_shared<PosixStorage>(); }
 

@@ -5,12 +5,13 @@
 #include "core/arithmetic.hpp"
 #include "core/stopwatch.hpp"
 
+#include "core/cache_line.hpp"
+
 namespace idx {
 namespace {
 
 /// However small they are, since each has a plan and ranges beside its samples.
 constexpr std::size_t most_pending_steps = 64;
-constexpr std::size_t cache_line_bytes = 64;
 /// Suppliers are promised requests of a few MiB. Larger copies are quicker, as they pass the cache by.
 constexpr std::size_t most_supplied_bytes = std::size_t{4} << 20;
 

@@ -103,6 +103,14 @@ class ViewPlannerTest : public QObject {
     }
   }
 
+  void a_sheared_grid_maps_to_the_world_and_back_at_any_scale() {
+    const Geometry geometry{.to_world = {{0, 2, 1, 5, -1, 0, 0, 6, 0, 0, 4, 7}}};
+    QCOMPARE(geometry.world_point({1, 2, 3}), (Vector3{12, 5, 19}));
+    QCOMPARE(geometry.grid_point({12, 5, 19}), (Vector3{1, 2, 3}));
+    QCOMPARE(geometry.scaled({2, 4, 8}).grid_point({12, 5, 19}), (Vector3{2, 8, 24}));
+    QCOMPARE(Geometry{}.scaled({2, 4, 8}).world_point({2, 8, 24}), (Vector3{1, 2, 3}));
+  }
+
   void a_small_volume_is_an_octree() {
     const ViewPlan plan = plan_view(cube(128), view_of(cube(128)));
     QCOMPARE(plan.bricks.size(), std::size_t{1 + 8 + 64});

@@ -21,20 +21,11 @@ Vector3 unscaled(const Vector3& vector, const Vector3& factors) {
   return {vector[0] / factors[0], vector[1] / factors[1], vector[2] / factors[2]};
 }
 
-Geometry exaggerated(const Geometry& geometry, const Vector3& factors) {
-  Geometry drawn = geometry.scaled(factors);
-  drawn.to_world = geometry.to_world.value_or(std::array<double, 12>{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0});
-  for (int row = 0; row < 3; ++row) {
-    for (int axis = 0; axis < 3; ++axis) (*drawn.to_world)[4 * row + axis] /= factors[axis];
-  }
-  return drawn;
-}
-
 std::shared_ptr<const Description> as_drawn(std::shared_ptr<const Description> description,
                                             const Vector3& exaggeration) {
   if (exaggeration == Vector3{1, 1, 1}) return description;
   auto drawn = std::make_shared<Description>(*description);
-  drawn->geometry = exaggerated(description->geometry, exaggeration);
+  drawn->geometry = description->geometry.scaled(exaggeration);
   return drawn;
 }
 

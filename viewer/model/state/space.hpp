@@ -15,9 +15,6 @@ namespace idx::viewer {
 Vector3 scaled(const Vector3& vector, const Vector3& factors);
 Vector3 unscaled(const Vector3& vector, const Vector3& factors);
 
-/// With its positions multiplied, and a `to_world` that takes that back.
-Geometry exaggerated(const Geometry& geometry, const Vector3& factors);
-
 /// The dataset as it is drawn under a state's exaggeration. Whatever takes a description together with that state's
 /// cameras, plane or line needs this one. Readings, plots and exports need the original.
 std::shared_ptr<const Description> as_drawn(std::shared_ptr<const Description> description,

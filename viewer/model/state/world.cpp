@@ -54,8 +54,7 @@ Vector3 World::drawn_point(const Vector3& point) const {
     throw Error(ErrorCode::unsupported,
                 "the dataset's to_world flattens its grid, so use the mouse to give a position");
   }
-  const Vector3 offset = point - geometry_.world_point({});
-  return 1 / determinant_ * Vector3{dot(across(0), offset), dot(across(1), offset), dot(across(2), offset)};
+  return geometry_.grid_point(point);
 }
 
 Vector3 World::drawn_normal(const Vector3& normal) const {

@@ -23,9 +23,6 @@ class Exchange {
   /// Takes all the memory that the plan needs. The arguments must outlive it.
   Exchange(const Header& header, const Plan& plan, Communicator& communicator);
 
-  const Header& header() const { return header_; }
-  const Plan& plan() const { return plan_; }
-
   /// Collective. `take` gets each round that this rank aggregates, with the tiles, whose padding is undefined.
   /// Returns the first failure of either function or of a copy. The rank then only sends and receives, as others wait
   /// for the later rounds, and what it sends is worthless.

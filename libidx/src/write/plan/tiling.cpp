@@ -22,11 +22,8 @@ void add_tiles(const Partition& partition, const BlockBox& blocks, const std::ve
   for (Index3 at{}; at[2] < samples.count[2]; at[2] += size[2]) {
     for (at[1] = 0; at[1] < samples.count[1]; at[1] += size[1]) {
       for (at[0] = 0; at[0] < samples.count[0]; at[0] += size[0]) {
-        Lattice part = samples;
-        for (int axis = 0; axis < 3; ++axis) {
-          part.first[axis] += at[axis] * part.stride[axis];
-          part.count[axis] = std::min(size[axis], samples.count[axis] - at[axis]);
-        }
+        const Box place{at, {at[0] + size[0], at[1] + size[1], at[2] + size[2]}};
+        const Lattice part = part_of(samples, intersect(place, {{}, samples.count}));
         for (const int field : fields)
           tiles.push_back({.field = field, .level = level, .samples = part, .block_shape = shape});
       }
