@@ -183,6 +183,8 @@ class WriterTest : public QObject {
         disagreement_is_reported("the fields", [](WriterSetup& setup) { setup.fields[0].components = 2; }));
     IDX_VERIFY_NO_PROBLEM(
         disagreement_is_reported("the options", [](WriterSetup& setup) { setup.options.set("index=local"); }));
+    IDX_VERIFY_NO_PROBLEM(
+        disagreement_is_reported("the geometry", [](WriterSetup& setup) { setup.geometry.origin[2] = 8; }));
     IDX_VERIFY_NO_PROBLEM(disagreement_is_reported("the grid's size", [](WriterSetup& setup) { setup.size[0] = 9; }));
   }
 

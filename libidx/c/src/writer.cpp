@@ -28,12 +28,19 @@ void declare_fields(WriterState& state) {
 CommitReport commit(WriterState& state) {
   Writer& writer = state.opened();
   std::optional<StepDraft> draft = std::exchange(state.step, std::nullopt);
-  state.ranks.agree([&] {
-    state.mistake.raise();
-    if (!draft) refuse("there is no step to commit; begin one first");
-    draft->mistake.raise();
-  });
-  declare_fields(state);
+  state.ranks.check_running();
+  try {
+    state.ranks.agree([&] {
+      state.mistake.raise();
+      if (!draft) refuse("there is no step to commit; begin one first");
+      draft->mistake.raise();
+    });
+    declare_fields(state);
+  } catch (...) {
+    // A program that now gives up must not lose the earlier steps.
+    writer.finish_pending();
+    throw;
+  }
   Step step = writer.begin_step(draft->number, std::move(draft->setup));
   try {
     for (const auto& put : draft->puts) put(step);

@@ -3,7 +3,7 @@
 // Writing, from one rank or many. Collective calls take the same arguments on all ranks, and either succeed on all or
 // throw the same idx::Error on all; the writer can then go on with another step. One thread at a time may use a writer
 // and its steps. Arguments are copied, but for the samples of a put. A step that was committed or moved away, and a
-// writer that was closed or moved away, refuse further work with ErrorCode::invalid_argument.
+// writer that was closed or moved away, refuse to write or remove anything more, with ErrorCode::invalid_argument.
 
 #include <cstddef>
 #include <cstdint>
@@ -56,6 +56,7 @@ struct WriterSetup {
   std::function<void(const std::string& path, const CommitReport& report)> on_commit{};
 };
 
+/// The time and the attributes are rank 0's, and may differ on the others.
 struct StepSetup {
   std::optional<double> time{};  ///< Physical time.
   bool overwrite = false;        ///< Allows replacing a step that has this number.
@@ -115,10 +116,12 @@ class Writer {
   /// it is there and `setup.existing` does not allow that.
   Writer(const std::string& path, const WriterSetup& setup,
          std::shared_ptr<Communicator> communicator = single_process());
-  /// Does not finish an uncommitted step. Under `async` it waits for the committed ones, but only close reports errors.
-  /// Without MPI_THREAD_MULTIPLE that wait is collective, unless an exception is leaving.
+  /// Does not finish an uncommitted step. Under `async` it finishes the committed ones, but reports no errors and does
+  /// not call `on_commit`. Without MPI_THREAD_MULTIPLE that is collective, and if an exception is leaving they stay
+  /// unpublished.
   ~Writer();
   Writer(Writer&&) noexcept;
+  /// Ends this writer first, as the destructor does.
   Writer& operator=(Writer&&) noexcept;
 
   /// Collective. Declares one more field. In the steps that do not hold it, it reads as never written.
@@ -142,6 +145,9 @@ class Writer {
   /// Collective. Returns once every committed step is published, or throws the error of one that will not be. Gives
   /// the reports of the asynchronous commits that have ended since the last wait.
   std::vector<CommitReport> wait();
+
+  /// Collective. Waits like `wait`, but leaves the errors and the reports for the next call that gives them.
+  void finish_pending();
 
   /// Collective. Waits, and lets go of the dataset, also if it throws. A second close does nothing.
   std::vector<CommitReport> close();
@@ -219,7 +225,8 @@ class Step {
   /// Collective. Writes and publishes the step, and ends this object, also if it throws. Each field that any rank put
   /// must cover the grid exactly once, unless the step is `partial`. For AMR, that holds of level 0, and the patches of
   /// any other level must not overlap.
-  /// Whatever fails, also a node or the power, the step is whole or absent afterwards.
+  /// Whatever fails, also a node or the power, the step is whole or absent afterwards. The message of an error
+  /// that came too late to stop it says that it is committed.
   /// Under `async` it returns once the arrays may be changed. It may throw an earlier step's error, which spares this.
   CommitReport commit();
 

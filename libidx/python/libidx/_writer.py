@@ -92,7 +92,7 @@ class Writer:
 
     def add_field(self, field: Field) -> None:
         """Collective. In the steps that do not hold the field, it reads as never written."""
-        with self._turn() as native, agreeing(self._ranks()) as agree:
+        with self._agreed_turn() as (native, agree):
             native.add_field(field_record(field), agree)
 
     def begin_step(
@@ -111,7 +111,7 @@ class Writer:
         `partial` allows the patches to leave gaps. A resolution has the options drop_levels, keep_box, keep_above,
         keep_below and quota, and takes the place of the writer's in this step.
         """
-        with self._turn() as native, agreeing(self._ranks()) as agree:
+        with self._agreed_turn() as (native, agree):
             step = native.begin_step(
                 operator.index(number),
                 None if time is None else float(time),
@@ -126,7 +126,7 @@ class Writer:
 
     def remove_steps(self, first: int, last: int, stride: int = 1) -> list[int]:
         """Collective. Removes those of the steps from `first` up to and including `last` that exist, and lists them."""
-        with self._turn() as native, agreeing(self._ranks()) as agree:
+        with self._agreed_turn() as (native, agree):
             return native.remove_steps(first, last, stride, agree)
 
     def wait(self) -> list[CommitReport]:
@@ -165,6 +165,17 @@ class Writer:
                 yield self._open[0]
             finally:
                 self._is_busy = False
+
+    @contextmanager
+    def _agreed_turn(self) -> Iterator[tuple[_core.Writer, Callable[[], None]]]:
+        with self._turn() as native:
+            try:
+                with agreeing(self._ranks()) as agree:
+                    yield native, agree
+            except Exception:
+                # All ranks are here. A script that now gives up must not lose the earlier steps.
+                native.finish_pending()
+                raise
 
 
 class Step(Collective[_core.Step]):

@@ -128,6 +128,10 @@ class OpenWriter {
     return list_of(without_gil([&] { return writer_->wait(); }), commit_record);
   }
 
+  void finish_pending() {
+    without_gil([&] { writer_->finish_pending(); });
+  }
+
   nb::list close() {
     return list_of(without_gil([&] { return writer_->close(); }), commit_record);
   }
@@ -171,6 +175,7 @@ void bind_writing(nb::module_& module) {
            "resolution"_a.none(), "field_resolutions"_a, "partial"_a, "agree"_a, nb::keep_alive<0, 1>())
       .def("remove_steps", &OpenWriter::remove_steps)
       .def("wait", &OpenWriter::wait)
+      .def("finish_pending", &OpenWriter::finish_pending)
       .def("close", &OpenWriter::close);
 
   const auto remove = [](const std::string& path, std::int64_t first, std::int64_t last, std::int64_t stride) {

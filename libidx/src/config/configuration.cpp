@@ -123,9 +123,9 @@ bool Configuration::has_changed(Communicator& communicator) {
   return true;
 }
 
-bool Configuration::reread(Communicator& communicator, const std::function<void(const Options&)>& vet,
+void Configuration::reread(Communicator& communicator, const std::function<void(const Options&)>& vet,
                            std::vector<std::string>& warnings) {
-  if (file_.empty() || !has_changed(communicator)) return false;
+  if (file_.empty() || !has_changed(communicator)) return;
   Options next;
   try {
     all_or_none(communicator, [&] {
@@ -135,7 +135,7 @@ bool Configuration::reread(Communicator& communicator, const std::function<void(
       next = resolved(of_code_, dataset_, file_, seen_.text, overrides_);
       keep_fixed_keys(options_, next, file_, warnings);
     });
-    if (next == options_) return false;
+    if (next == options_) return;
     all_or_none(communicator, [&] {
       try {
         vet(next);
@@ -145,10 +145,9 @@ bool Configuration::reread(Communicator& communicator, const std::function<void(
     });
   } catch (const Error& error) {
     warnings.push_back(std::string(error.what()) + "; the options stay as they were");
-    return false;
+    return;
   }
   options_ = std::move(next);
-  return true;
 }
 
 }  // namespace idx

@@ -25,10 +25,10 @@ class Configuration {
 
   const Options& options() const { return options_; }
 
-  /// Collective. Takes over what has changed in the file, and returns whether the options changed. `vet` runs on every
+  /// Collective. Takes over what has changed in the file. `vet` runs on every
   /// rank, must not communicate, and throws for options with which the writer could not go on. No fault of the file
   /// throws here: the options stay, and a warning, the same on all ranks, is added once for each state of the file.
-  bool reread(Communicator& communicator, const std::function<void(const Options&)>& vet,
+  void reread(Communicator& communicator, const std::function<void(const Options&)>& vet,
               std::vector<std::string>& warnings);
 
  private:

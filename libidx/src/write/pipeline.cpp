@@ -97,8 +97,6 @@ void Pipeline::prepare(const PendingStep& step, Communicator& communicator) {
     throw;
   }
   exchanges_on_ = &communicator;
-  // Only now, as faulty patches must not decide the layout.
-  header_ = plan_->header;
 }
 
 void Pipeline::abandon(Commit& commit) {
@@ -120,7 +118,7 @@ std::unique_ptr<Commit> Pipeline::exchange(const PendingStep& step, Communicator
   auto commit = std::make_unique<Commit>();
   std::tie(commit->plan, commit->output, commit->start, commit->report) = std::tie(plan_, output, step.start, report);
   StepRecord& record = commit->record;
-  record.partitioning = choose_partitioning(header_, step.options, plan_->job);
+  record.partitioning = choose_partitioning(plan_->header, step.options, plan_->job);
   record.step = {step.number, step.setup.time, generation, record.partitioning.digits == 0};
   record.attributes = step.setup.attributes;
   try {
@@ -130,6 +128,8 @@ std::unique_ptr<Commit> Pipeline::exchange(const PendingStep& step, Communicator
     abandon(*commit);
     throw;
   }
+  // Only now, as faulty patches or values must not decide the layout and the codecs.
+  header_ = plan_->header;
   if (thread && !step.options.targets.empty() && communicator.size() > 1 && !std::exchange(warned_of_limits_, true)) {
     commit->report.warnings.emplace_back(
         "with async=on below MPI_THREAD_MULTIPLE, writers_per_target and the opening of one file at a time do not "

@@ -94,6 +94,8 @@ std::vector<std::int64_t> Writer::remove_steps(std::int64_t first, std::int64_t 
 
 std::vector<CommitReport> Writer::wait() { return open_or_throw(impl_).wait(); }
 
+void Writer::finish_pending() { open_or_throw(impl_).finish_pending(); }
+
 std::vector<CommitReport> Writer::close() { return impl_ ? impl_->close() : std::vector<CommitReport>{}; }
 
 Step::Step(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}

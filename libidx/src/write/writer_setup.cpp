@@ -30,6 +30,23 @@ Bytes description_of(const std::vector<Field>& fields) {
   return bytes;
 }
 
+Bytes description_of(const Geometry& geometry) {
+  Bytes bytes;
+  append(bytes, geometry.centring);
+  const auto add = [&](std::span<const double> numbers) {
+    append(bytes, numbers.size());
+    // Adding 0 makes -0 the same as 0.
+    for (const double number : numbers) append(bytes, number + 0.0);
+  };
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::array even{geometry.origin[axis], geometry.spacing[axis]};
+    add(even);
+    add(geometry.coordinates[axis]);
+  }
+  if (geometry.to_world) add(*geometry.to_world);
+  return bytes;
+}
+
 void check_grid(const WriterSetup& setup) {
   if (std::ranges::min(setup.size) < 1) {
     throw Error(ErrorCode::invalid_argument,
@@ -46,6 +63,7 @@ void check_setup(const std::string& path, const WriterSetup& setup, const Option
                  Communicator& communicator) {
   check_same(communicator, "the dataset's path", to_bytes(path));
   check_same(communicator, "the grid's size", to_bytes(setup.size));
+  check_same(communicator, "the geometry of the whole grid", description_of(setup.geometry));
   check_same(communicator, "the refinement ratios", to_bytes(setup.refinement_ratios));
   check_same(communicator, "the fields", description_of(setup.fields));
   check_same(communicator, "what to do with an existing dataset", to_bytes(std::array{setup.existing}));
@@ -59,7 +77,7 @@ void check_setup(const std::string& path, const WriterSetup& setup, const Option
 }
 
 void check_same_field(const Field& field, Communicator& communicator) {
-  check_same(communicator, "the new field", description_of({field}));
+  check_same(communicator, "the new field", description_of(std::vector{field}));
 }
 
 void check_same_step(std::int64_t number, const StepSetup& setup, const Options& options, Communicator& communicator) {

@@ -126,15 +126,15 @@ void Writer::Impl::add_field(const Field& field) {
   declared_ = pipeline_->header();
 }
 
-void Writer::Impl::reread(PendingStep& step) {
+void Writer::Impl::reread(const StepSetup& step) {
   const auto vet = [&](const Options& changed) {
     check_usable(changed);
     // The pending steps may yet fix the layout and the codecs.
     if (backlog_) backlog_->wait_for_thread();
-    check_options_fit(pipeline_->header(), changed, step.setup);
+    check_options_fit(pipeline_->header(), changed, step);
   };
   const std::pair before(options().async, options().staging_limit);
-  configuration_.reread(*communicator_, vet, step.report.warnings);
+  configuration_.reread(*communicator_, vet, warnings_);
   if (before == std::pair(options().async, options().staging_limit)) return;
   catch_up();
   start_or_end_backlog();
@@ -167,7 +167,7 @@ PendingStep Writer::Impl::begin_step(std::int64_t number, StepSetup setup) {
   PendingStep step{.number = number, .setup = std::move(setup), .report = {.step = number}};
   try {
     if (backlog_) catch_up(backlog_->size());
-    reread(step);
+    reread(step.setup);
     check_step(step);
   } catch (...) {
     catch_up();
@@ -199,6 +199,7 @@ CommitReport Writer::Impl::commit(PendingStep step) {
   check_open();
   step.start = std::chrono::steady_clock::now();
   step.options = with_absolute_paths(options(), directory_);
+  step.report.warnings = warnings_;
   const std::int64_t number = step.number;
   CommitReport report;
   try {
@@ -207,6 +208,7 @@ CommitReport Writer::Impl::commit(PendingStep step) {
     catch_up();
     failures_.emplace_back(number, current_error());
   }
+  if (failures_.empty() || report.published) warnings_.clear();
   if (failures_.empty()) return report;
   catch_up();
   if (report.published) reports_.push_back(report);

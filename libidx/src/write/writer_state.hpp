@@ -34,6 +34,7 @@ class Writer::Impl {
   CommitReport commit(PendingStep step);
   std::vector<std::int64_t> remove_steps(std::int64_t first, std::int64_t last, std::int64_t stride);
   std::vector<CommitReport> wait();
+  void finish_pending() { catch_up(); }
   std::vector<CommitReport> close();
 
  private:
@@ -41,7 +42,7 @@ class Writer::Impl {
   /// Local. What the options need of this job and its machine.
   void check_usable(const Options& options) const;
   /// These are collective.
-  void reread(PendingStep& step);
+  void reread(const StepSetup& step);
   void start_or_end_backlog();
   void check_step(const PendingStep& step);
   CommitReport hand_over(PendingStep& step);
@@ -62,6 +63,8 @@ class Writer::Impl {
   Header declared_;
   std::vector<StepEntry> steps_;
   std::int64_t latest_step_ = 0;
+  /// About the configuration file. Each is given once, so they wait for a step that gives a report.
+  std::vector<std::string> warnings_;
   /// Of commits that have ended, until the caller has them.
   std::vector<CommitReport> reports_;
   std::vector<std::pair<std::int64_t, Error>> failures_;

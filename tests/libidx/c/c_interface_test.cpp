@@ -357,6 +357,21 @@ class CInterfaceTest : public QObject {
     HOLDS(world_rank() == 0 ? told.steps == std::vector{1.0, 2.0, 3.0} && told.path == path_ : told.steps.empty());
   }
 
+  void a_mistake_leaves_no_earlier_step_pending() {
+    idx_writer* writer = create();
+    WORKS(idx_writer_set_option(writer, "async", "on"));
+    WORKS(write(opened(writer), 1));
+    if (world_rank() == 1) idx_writer_fail(writer, "the solver diverged");
+    HOLDS(write(writer, 2) != IDX_OK);
+    std::int64_t count = 0;
+    WORKS(idx_writer_step_count(writer, &count));
+    HOLDS(count == 1 && stored_steps() == std::vector<std::int64_t>{1});
+    idx_report* report = nullptr;
+    WORKS(idx_writer_close(writer, &report));
+    HOLDS(figure(report, "step") == 1);
+    WORKS(idx_report_free(report));
+  }
+
   void one_ranks_mistake_fails_the_open_on_all() {
     const std::vector<std::pair<std::string, std::function<void(idx_writer*&)>>> mistakes{
         {"path is a null", [](auto& w) { idx_writer_close(std::exchange(w, idx_writer_create({}, {}, 0)), {}); }},

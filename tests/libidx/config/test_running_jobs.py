@@ -106,6 +106,29 @@ def test_a_bad_file_before_the_first_step(tmp_path, config):
     assert "too small" in warning
 
 
+def test_a_warning_about_the_file_outlives_a_step_that_fails(tmp_path, config):
+    with open_writer(tmp_path, config=config) as writer:
+        config.write_text("codek = 'zip'\n")
+        with pytest.raises(libidx.InvalidArgumentError), writer.begin_step(0) as step:
+            step.put("u", VALUES[:7])
+        (warning,) = commit(writer, 0).warnings
+        assert "codek" in warning
+        assert commit(writer, 1).warnings == []
+
+
+def test_a_first_step_that_fails_does_not_fix_the_codec(tmp_path, config):
+    masked = np.where(VALUES == 7, np.nan, VALUES)
+    config.write_text("codec = 'zfp:rate=8'\n")
+    with libidx.Writer(tmp_path / "run.idx", VALUES.shape, [libidx.Field("u")], config=config) as writer:
+        with pytest.raises(libidx.InvalidArgumentError, match="zfp:tolerance"), writer.begin_step(0) as step:
+            step.put("u", masked)
+        config.write_text("codec = 'zfp:tolerance=0.5'\n")
+        with writer.begin_step(0) as step:
+            step.put("u", masked)
+        assert step.report.warnings == []
+    np.testing.assert_allclose(libidx.open(tmp_path / "run.idx")["u"].at(0)[:], masked, atol=0.5)
+
+
 def test_the_layout_stays_while_the_rest_changes(tmp_path, config):
     with open_writer(tmp_path, config=config) as writer:
         commit(writer, 0)

@@ -45,6 +45,23 @@ class RecoveryTest : public QObject {
     catalogue_ = scene_->folder + "/catalogue.libidx";
   }
 
+  void an_error_says_whether_the_step_is_committed() {
+    for (std::int64_t after = 0;; ++after) {
+      const Scene scene;
+      write_history(scene.path, small_setup(), {{0, {1}}});
+      const auto storage = std::make_shared<FaultyStorage>();
+      Writer writer(scene.path, small_setup("", OnExisting::append, storage));
+      Failure failure{.after = after};
+      storage->set_hook(std::ref(failure));
+      const std::optional<Error> error = error_of([&] { commit(writer, 0, {2}); });
+      storage->set_hook({});
+      if (failure.struck.empty()) break;
+      const bool told = !error || std::string(error->what()).find("is committed") != std::string::npos;
+      Dataset dataset(scene.path);
+      QVERIFY2(read_version(dataset, 0, 'u') == (told ? 2 : 1), failure.struck.c_str());
+    }
+  }
+
   void steps_outlive_their_catalogue() {
     const std::string sound = read_file(catalogue_);
     const Scene other;

@@ -70,7 +70,13 @@ def layouts():
 
 
 def asynchronous():
-    write_with("behind", {"async": True})
+    path = write_with("behind", {"async": True})
+    with libidx.Writer(path, SHAPE, FIELDS, comm=WORLD, existing="append", options={"async": True}) as writer:
+        put_step(writer, 3)
+        with pytest.raises((TypeError, libidx.InvalidArgumentError)):
+            writer.begin_step(4.5 if WORLD.rank == 1 else 4)
+        assert_restarts(path, 3)
+        assert [report.step for report in writer.wait()] == [3]
 
 
 def targets():
@@ -151,12 +157,22 @@ def no_room():
     limits = resource.getrlimit(resource.RLIMIT_AS)
     if WORLD.rank == 1:
         pages = int(Path("/proc/self/statm").read_text().split()[0])
-        resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + (32 << 20), limits[1]))
-    for call in (lambda: ranks.broadcast(given, 0), lambda: ranks.all_gather(given)):
+        resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + (64 << 20), limits[1]))
+    received = []
+    for call in (
+        lambda: ranks.broadcast(given, 0),
+        lambda: ranks.all_gather(given),
+        lambda: ranks.deliver({1: given}, received.append),
+        # There is room for this message, but not for its copy.
+        lambda: ranks.deliver({1: given[: 40 << 20]}, received.append),
+    ):
         with pytest.raises(MemoryError if WORLD.rank == 1 else libidx.Error):
             call()
     resource.setrlimit(resource.RLIMIT_AS, limits)
     assert ranks.broadcast(given[:3], 0) == bytes(3)
+    received.clear()
+    ranks.deliver({1 - WORLD.rank: memoryview(b"abc")}, received.append)
+    assert received == [b"abc"]
 
 
 def refused():

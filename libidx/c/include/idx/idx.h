@@ -171,15 +171,17 @@ idx_status idx_writer_discard_step(idx_writer* writer);
 // ---- Writing. `report` gets a new report for idx_report_free, or NULL after a failure.
 
 /// Collective. Writes and publishes the step, which is whole or absent whatever fails, and ends it either way. Each
-/// field that any rank put must cover the grid exactly once. Under the option `async` it returns once the arrays may be
-/// changed, and may give the error of an earlier step. After an error the writer can go on with another step.
+/// field that any rank put must cover the grid exactly once, unless the step is IDX_PARTIAL; for AMR, that holds of
+/// level 0. Under the option `async` it returns once the arrays may be changed, and may give the error of an earlier
+/// step. After an error the writer can go on with another step.
 idx_status idx_writer_commit(idx_writer* writer, idx_report** report);
 
-/// Collective. Returns once every committed step is published. The report has an entry for each asynchronous commit
-/// that has ended since the last wait.
+/// Collective. Returns once every committed step is published, or gives the error of one that will not be. The report
+/// has an entry for each asynchronous commit that has ended since the last wait.
 idx_status idx_writer_wait(idx_writer* writer, idx_report** report);
 
-/// Collective. Removes those of the steps first, first + stride, ... up to and including `last` that exist.
+/// Collective. Removes those of the steps first, first + stride, ... up to and including `last` that exist. Under
+/// `async` it waits first. If a pending step fails, it gives that error and removes nothing.
 idx_status idx_writer_remove_steps(idx_writer* writer, int64_t first, int64_t last, int64_t stride, int64_t* removed);
 
 /// Collective if the writer is open. Waits, and frees the writer, also if it fails. A step that was neither committed

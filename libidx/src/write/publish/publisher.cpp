@@ -146,6 +146,10 @@ void Publisher::replace_file(const std::string& path, const std::string& tempora
     throw;
   }
   storage_.rename(temporary, path);
+}
+
+void Publisher::replace_header(const std::string& path, const std::string& text) {
+  replace_file(path, temporary_for(path), text);
   sync_directory(parent_of(path));
 }
 
@@ -154,13 +158,14 @@ void Publisher::write_catalogue(Catalogue catalogue) {
   const std::string temporary = temporary_for(folder_.catalogue() + "." + hex_text(random_id()));
   replace_file(folder_.catalogue(), temporary, catalogue_text(catalogue));
   catalogue_ = std::move(catalogue);
+  sync_directory(folder_.path());
 }
 
 void Publisher::write_spare_header(Header header) {
   header.steps.reset();
   const std::string text = text_within_limit(header);
   if (text == spare_text_) return;
-  replace_file(spare_header_path(folder_), temporary_for(spare_header_path(folder_)), text);
+  replace_header(spare_header_path(folder_), text);
   spare_text_ = text;
 }
 
@@ -172,7 +177,7 @@ void Publisher::write_header(Header header, const Catalogue& catalogue) {
   }
   const std::string text = text_within_limit(header);
   write_spare_header(header);
-  if (text != header_text_) replace_file(path_, temporary_for(path_), text);
+  if (text != header_text_) replace_header(path_, text);
   header_text_ = text;
   header_ = std::move(header);
 }
@@ -221,17 +226,18 @@ void Publisher::publish(const Header& header, const StepEntry& step) {
     write_header(header, next);
   }
   const bool replaces = find_step(next.steps, step.number) != nullptr;
-  write_catalogue(with_step(std::move(next), step));
-  // The header's text may stay the same, but tools that cache, such as xarray, go by its time.
-  if (replaces) header_text_.clear();
-
   try {
+    write_catalogue(with_step(std::move(next), step));
+    // The header's text may stay the same, but tools that cache, such as xarray, go by its time.
+    if (replaces) header_text_.clear();
     directories_.install(step);
     sync_directory(folder_.path());
     write_header(header, catalogue_);
     for (const StepEntry& old : dropped) directories_.purge(old);
   } catch (const Error& error) {
-    throw error.in("the step is committed, but tidying up failed");
+    const StepEntry* listed = find_step(catalogue_.steps, step.number);
+    if (listed == nullptr || listed->generation != step.generation) throw;
+    throw error.in("the step is committed, but syncing or tidying up failed");
   }
 }
 

@@ -65,6 +65,7 @@ class Publisher {
   void write_spare_header(Header header);
   void write_header(Header header, const Catalogue& catalogue);
   void replace_file(const std::string& path, const std::string& temporary, const std::string& text);
+  void replace_header(const std::string& path, const std::string& text);
   void sync_directory(const std::string& path);
 
   Storage& storage_;
