@@ -60,6 +60,7 @@ class FaultyStorage::WatchedFile final : public File {
   FaultyStorage& storage_;
   std::string path_;
   std::unique_ptr<File> inner_;
+  std::shared_ptr<int> token_ = storage_.token_;
 };
 
 std::shared_ptr<Storage> FaultyStorage::unsynced_storage() {

@@ -65,6 +65,8 @@ class FaultyStorage final : public Storage {
   void set_hook(Hook hook);
   Count count(Operation::Kind kind) const;
   void reset_counts();
+  /// How many of its files have not been destroyed.
+  long open_files() const { return token_.use_count() - 1; }
 
   std::unique_ptr<File> open(const std::string& path, FileMode mode) override;
   FileStatus status(const std::string& path) override;
@@ -87,6 +89,7 @@ class FaultyStorage final : public Storage {
   mutable std::mutex mutex_;
   std::shared_ptr<const Hook> hook_;
   std::map<Operation::Kind, Count> counts_;
+  std::shared_ptr<int> token_ = std::make_shared<int>();  ///< Each file holds a copy.
 };
 
 enum class Fault : std::uint8_t {

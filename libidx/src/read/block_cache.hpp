@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <set>
 #include <span>
 #include <tuple>
 
@@ -32,6 +33,12 @@ class BlockCache {
     fetched_bytes_ += stored_bytes;
     // The extra bytes stand for the bookkeeping, which outweighs a tiny block.
     blocks_.insert(key, std::make_shared<const Bytes>(samples.begin(), samples.end()), samples.size() + 256);
+  }
+
+  /// The key of one of our own steps' stores is its generation.
+  void forget(std::uint64_t dataset, const std::set<std::uint64_t>& stores) {
+    if (stores.empty()) return;
+    blocks_.erase_if([&](const Key& key) { return get<0>(key) == dataset && stores.contains(get<1>(key)); });
   }
 
   CacheStatistics statistics() { return {hits_, misses_, blocks_.used(), fetched_bytes_}; }

@@ -98,6 +98,7 @@ bool BlockReader::fill_from_coarser(ReadJob& job, const Target& piece, BlockNumb
 
   ReadPolicy policy = job.policy();
   policy.threads = 1;
+  if (policy.cache == nullptr) policy.cache = policy.coarser_cache;
   ReadJob inner(policy);
   Bytes values(samples.volume() * piece.sample_bytes);
   const Target coarse = Target::of(samples, piece.sample_bytes, values.data());

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
+#include <set>
+#include <utility>
 
 #include "core/bytes.hpp"
 #include "core/collectives.hpp"
@@ -45,6 +47,14 @@ auto reopening(const Read& read) {
 bool still_has(const Description& description, std::int64_t step, Generation generation) {
   const StepEntry* entry = find_step(description.steps, step);
   return entry != nullptr && (entry->generation == 0 || entry->generation == generation);
+}
+
+std::set<Generation> generations_gone(const Description& before, const Description& now) {
+  std::set<Generation> gone;
+  for (const StepEntry& step : before.steps) {
+    if (!still_has(now, step.number, step.generation)) gone.insert(step.generation);
+  }
+  return gone;
 }
 
 void check_generation(const Description& description, std::int64_t step, Generation generation) {
@@ -99,15 +109,13 @@ ReadReport read_samples(const Snapshot& snapshot, const ReadRequest& request, in
   if (request.generation != 0 && request.generation != reader->generation()) throw_stale(request.step);
 
   FieldReader field(description, *reader, request.field);
-  ReadPolicy policy{.field = field.inputs().front(),
-                    .missing = missing_rule(description, field, request.missing),
-                    .damaged = request.damaged,
-                    .threads = threads,
-                    .rate = request.rate};
-  // Many missing blocks lie under each coarser one.
   BlockCache coarser_blocks(coarser_cache_bytes);
-  if (policy.missing == OnMissing::coarser) policy.cache = &coarser_blocks;
-  ReadJob job(policy);
+  ReadJob job({.field = field.inputs().front(),
+               .missing = missing_rule(description, field, request.missing),
+               .damaged = request.damaged,
+               .threads = threads,
+               .rate = request.rate,
+               .coarser_cache = &coarser_blocks});
   std::vector<SampleState> states(request.with_states ? request.samples.volume() : 0);
   Target target =
       Target::of(request.samples, field.field().sample_bytes(), nullptr, request.with_states ? states.data() : nullptr);
@@ -151,8 +159,11 @@ class Dataset::Impl {
     auto loaded = load();
     // The space of a deleted file is free only once nobody has it open.
     readers_.erase_if([&](const auto& key) { return !still_has(loaded->description, get<0>(key), get<1>(key)); });
-    const std::scoped_lock lock(mutex_);
-    return snapshot_ = std::move(loaded);
+    std::unique_lock lock(mutex_);
+    const std::shared_ptr<const Snapshot> before = std::exchange(snapshot_, loaded);
+    lock.unlock();
+    blocks_.forget(cache_key_, generations_gone(before->description, loaded->description));
+    return loaded;
   }
 
   /// Runs `work` on the current snapshot, and again if a writer replaces the step under it.

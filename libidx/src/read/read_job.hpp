@@ -42,6 +42,8 @@ struct ReadPolicy {
   BlockCache* cache = nullptr;
   std::uint64_t dataset = 0;  ///< For the cache's keys.
   double rate = 0;            ///< As in a ReadRequest.
+  /// Without `cache`: for the blocks that stand in for missing ones, since many of those lie under each.
+  BlockCache* coarser_cache = nullptr;
 };
 
 /// One read in progress: its policy, and a tally of the samples that are not stored data. Safe for several threads.

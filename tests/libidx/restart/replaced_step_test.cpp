@@ -26,39 +26,6 @@ void write_at(const std::string& path, std::int64_t number, float time) {
   step.commit();
 }
 
-/// The operating system's files, of which it knows how many are open.
-class CountingFiles final : public Storage {
- public:
-  long open_files() const { return token_.use_count() - 1; }
-
-  std::unique_ptr<File> open(const std::string& path, FileMode mode) override {
-    return std::make_unique<Counted>(real_->open(path, mode), token_);
-  }
-  FileStatus status(const std::string& path) override { return real_->status(path); }
-  std::vector<DirectoryEntry> list(const std::string& directory) override { return real_->list(directory); }
-  void make_directory(const std::string& path) override { real_->make_directory(path); }
-  void rename(const std::string& from, const std::string& to) override { real_->rename(from, to); }
-  void remove(const std::string& path) override { real_->remove(path); }
-  void sync_directory(const std::string& path) override { real_->sync_directory(path); }
-
- private:
-  struct Counted final : File {
-    Counted(std::unique_ptr<File> file, std::shared_ptr<int> mark) : real(std::move(file)), token(std::move(mark)) {}
-    std::size_t read(std::uint64_t at, std::span<std::byte> bytes) override { return real->read(at, bytes); }
-    std::size_t write(std::uint64_t at, std::span<const std::byte> bytes) override { return real->write(at, bytes); }
-    std::uint64_t size() override { return real->size(); }
-    void sync() override { real->sync(); }
-    bool try_lock() override { return real->try_lock(); }
-    void close() override { real->close(); }
-
-    std::unique_ptr<File> real;
-    std::shared_ptr<int> token;
-  };
-
-  std::shared_ptr<Storage> real_ = posix_storage();
-  std::shared_ptr<int> token_ = std::make_shared<int>();
-};
-
 }  // namespace
 
 class ReplacedStepTest : public QObject {
@@ -98,7 +65,7 @@ class ReplacedStepTest : public QObject {
   }
 
   void views_close_the_files_of_steps_that_have_gone() {
-    const auto storage = std::make_shared<CountingFiles>();
+    const auto storage = std::make_shared<FaultyStorage>();
     Dataset dataset(path_, {.storage = storage});
     for (const int step : {0, 1}) dataset.read_brick("u", step, 0, lattice_in(grid));
     const long of_both = storage->open_files();

@@ -9,6 +9,7 @@
 #include "idx/dataset.hpp"
 #include "support/checks.hpp"
 #include "support/datasets.hpp"
+#include "support/faulty_storage.hpp"
 #include "view_model.hpp"
 
 using namespace idx;
@@ -18,44 +19,6 @@ namespace {
 
 double ramp(const Index3& at, int) { return static_cast<double>(at[0] + 200 * (at[1] + 200 * at[2])); }
 double falling(const Index3& at, int) { return -ramp(at, 0); }
-
-/// Calls `before_read` with the size of every read of the real files.
-class WatchedStorage final : public Storage {
- public:
-  std::function<void(std::size_t)> before_read = [](std::size_t) {};
-
-  std::unique_ptr<File> open(const std::string& path, FileMode mode) override {
-    return std::make_unique<WatchedFile>(*this, real_->open(path, mode));
-  }
-  FileStatus status(const std::string& path) override { return real_->status(path); }
-  std::vector<DirectoryEntry> list(const std::string& directory) override { return real_->list(directory); }
-  void make_directory(const std::string& path) override { real_->make_directory(path); }
-  void rename(const std::string& from, const std::string& to) override { real_->rename(from, to); }
-  void remove(const std::string& path) override { real_->remove(path); }
-  void sync_directory(const std::string& path) override { real_->sync_directory(path); }
-
- private:
-  struct WatchedFile final : File {
-    WatchedFile(WatchedStorage& owner, std::unique_ptr<File> file) : storage(owner), real(std::move(file)) {}
-
-    std::size_t read(std::uint64_t offset, std::span<std::byte> bytes) override {
-      storage.before_read(bytes.size());
-      return real->read(offset, bytes);
-    }
-    std::size_t write(std::uint64_t offset, std::span<const std::byte> bytes) override {
-      return real->write(offset, bytes);
-    }
-    std::uint64_t size() override { return real->size(); }
-    void sync() override { real->sync(); }
-    bool try_lock() override { return real->try_lock(); }
-    void close() override { real->close(); }
-
-    WatchedStorage& storage;
-    std::unique_ptr<File> real;
-  };
-
-  std::shared_ptr<Storage> real_ = posix_storage();
-};
 
 /// All that a stream gives for one view.
 struct Outcome {
@@ -150,6 +113,21 @@ class LocalViewStreamTest : public QObject {
     QCOMPARE_LE(cache->statistics().held_bytes, 1U << 20);
   }
 
+  void the_cache_lets_go_of_steps_that_have_gone() {
+    const std::string path = folder_.filePath("rotating.idx").toStdString();
+    const WriterSetup setup{.size = {16, 16, 16}, .fields = {{"f"}}};
+    const auto cache = std::make_shared<Cache>(1 << 20);
+    for (const int step : {0, 1, 2}) write_step(path, setup, step, ramp);
+    Dataset dataset(path, {.cache = cache});
+    for (const int step : {0, 1, 2}) dataset.read_brick("f", step, 0, lattice_in({{}, setup.size}));
+    const std::uint64_t of_three = cache->statistics().held_bytes;
+    QVERIFY(of_three > 0);
+    write_step(path, setup, 1, falling);
+    remove_steps(path, 0, 0);
+    dataset.describe();
+    QCOMPARE(cache->statistics().held_bytes, of_three / 3);
+  }
+
   void an_expression_is_viewed_like_a_field() {
     Dataset dataset(path_);
     View view = view_of(dataset.describe(), AxisSlice{1, 33});
@@ -206,17 +184,17 @@ class LocalViewStreamTest : public QObject {
   }
 
   void a_view_is_replaced_while_it_waits_for_the_disk() {
-    const auto storage = std::make_shared<WatchedStorage>();
+    const auto storage = std::make_shared<FaultyStorage>();
     Dataset dataset(path_, {.threads = 2, .storage = storage});
     const View volume = view_of(dataset.describe());
     std::latch stuck(1);
     std::latch released(1);
     std::atomic_flag caught;
-    storage->before_read = [&](std::size_t) {
-      if (caught.test_and_set()) return;
+    storage->set_hook([&](const Operation& operation) {
+      if (operation.kind != Operation::Kind::read || caught.test_and_set()) return;
       stuck.count_down();
       released.wait();
-    };
+    });
     const auto stream = dataset.open_view_stream();
     const std::uint64_t old_id = stream->update(volume, {});
     stuck.wait();
@@ -244,18 +222,17 @@ class LocalViewStreamTest : public QObject {
   }
 
   void workers_stay_near_a_client_that_does_not_read() {
-    const auto storage = std::make_shared<WatchedStorage>();
-    std::atomic<std::size_t> bytes_read = 0;
-    storage->before_read = [&](std::size_t bytes) { bytes_read += bytes; };
+    const auto storage = std::make_shared<FaultyStorage>();
+    const auto bytes_read = [&] { return storage->count(Operation::Kind::read).bytes; };
     Dataset dataset(path_, {.storage = storage});
     const View view = view_of(dataset.describe());
     const auto stream = dataset.open_view_stream();
     const std::uint64_t id = stream->update(view, {});
     // The time that it takes to stream the view twice elsewhere would be enough to run to the end.
     for (int i = 0; i < 2; ++i) show(*Dataset(path_).open_view_stream(), view);
-    const std::size_t ahead = bytes_read;
+    const std::uint64_t ahead = bytes_read();
     QVERIFY(drain(*stream, id).bricks_follow(ramp));
-    QCOMPARE_LT(ahead, bytes_read / 4);
+    QCOMPARE_LT(ahead, bytes_read() / 4);
   }
 
   void an_error_ends_one_view_only() {
