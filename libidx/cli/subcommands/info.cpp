@@ -98,6 +98,7 @@ std::string range_text(const Field& field, const FieldSummary* summary) {
   if (totals.nans > 0) text += ", " + count_text(totals.nans, "NaN");
   if (totals.infinities > 0) text += ", " + count_text(totals.infinities, "infinite value");
   if (summary->error > 0) text += ", lossy within " + number_text(summary->error);
+  if (summary->reduced) text += ", without some of its AMR cells";
   return text + (summary->estimated ? " (estimated)" : "");
 }
 

@@ -68,6 +68,8 @@ def test_summaries_tell_which_amr_fields_lost_cells(connection, root):
         reduced = [data[name].summary().reduced for name in ("whole", "cut", "2*whole", "whole+cut")]
         assert reduced == [False, True, False, True]
     assert [field["reduced"] for field in info(path)["fields"]] == [False, True]
+    told = [line.split()[0] for line in run("idx", "info", path).stdout.splitlines() if "AMR cells" in line]
+    assert told == ["cut"]
 
 
 def test_errors_warnings_and_changes_cross_the_network(connection, root):
