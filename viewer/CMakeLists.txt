@@ -16,6 +16,7 @@ add_library(idx_viewer_engine STATIC
   model/bricks/disk_cache.cpp
   model/bricks/needs.cpp
   model/bricks/scheduler.cpp
+  model/bricks/survey_step.cpp
   model/bricks/surveys.cpp
   model/bricks/values.cpp
   model/pictures/gaps.cpp

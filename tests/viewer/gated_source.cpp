@@ -6,7 +6,15 @@ namespace idx::test {
 
 class Gate::GatedStream final : public ViewStream {
  public:
-  GatedStream(Gate& gate, std::unique_ptr<ViewStream> real) : gate_(gate), real_(std::move(real)) {}
+  GatedStream(Gate& gate, std::unique_ptr<ViewStream> real) : gate_(gate), real_(std::move(real)) {
+    const std::lock_guard lock(gate_.mutex_);
+    ++gate_.log_.streams;
+  }
+
+  ~GatedStream() override {
+    const std::lock_guard lock(gate_.mutex_);
+    --gate_.log_.streams;
+  }
 
   std::uint64_t update(const View& view, const HeldBricks& held) override {
     const std::lock_guard lock(gate_.mutex_);
@@ -106,7 +114,7 @@ Gate::Log Gate::log() {
 
 void Gate::clear_log() {
   const std::lock_guard lock(mutex_);
-  log_ = {.waiting = log_.waiting};
+  log_ = {.waiting = log_.waiting, .streams = log_.streams};
 }
 
 }  // namespace idx::test

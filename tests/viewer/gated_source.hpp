@@ -19,6 +19,7 @@ class Gate : public std::enable_shared_from_this<Gate> {
     std::vector<View> views;
     std::vector<Lattice> bricks;  ///< Those that have passed.
     int waiting = 0;              ///< Calls that are being held back.
+    int streams = 0;              ///< Those that are open.
   };
 
   /// Opens real sources, behind this gate.

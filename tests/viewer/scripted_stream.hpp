@@ -42,6 +42,7 @@ class ScriptedStream final : public ViewStream {
       const View& view = views.at(event.view_id - 1);
       const std::size_t bytes = brick->samples.volume() * description_.field(view.field).sample_bytes();
       brick->data.assign(bytes, static_cast<std::byte>(view.step));
+      brick->state = state;
       event.transferred_bytes = bytes;
     }
     return event;
@@ -50,6 +51,7 @@ class ScriptedStream final : public ViewStream {
   void close() override { events_.clear(); }
 
   std::vector<View> views;
+  BrickState state = BrickState::complete;
 
  private:
   Description description_;

@@ -176,6 +176,23 @@ class ViewerPanelsTest : public QObject {
     QVERIFY(!user_->state().follow);
   }
 
+  void undoing_to_a_field_that_a_restart_has_dropped_says_so() {
+    const std::string path = folder_ / "anew.idx";
+    write_step(path, {.size = {8, 8, 8}, .fields = {{"dropped"}, {"kept"}}}, 0, noise);
+    user_->open({path});
+    user_->press(Qt::Key_H);
+    user_->click_row("Fields", 1);
+    Writer restart(path, {.size = {8, 8, 8}, .fields = {{"kept"}}, .existing = OnExisting::replace});
+    Step step = restart.begin_step(0);
+    step.put("kept", {{}, {8, 8, 8}}, std::vector<float>(512));
+    step.commit();
+    user_->wait_until([&] { return user_->document().description().fields.size() == 1; });
+    user_->press(Qt::Key_Z, Qt::ControlModifier);
+    user_->wait_until([&] { return user_->document().problem().find("'dropped'") != std::string::npos; });
+    user_->click_row("Fields", 0);
+    user_->wait_for_final();
+  }
+
   void the_value_under_the_cursor_is_exact_for_components_and_expressions() {
     user_->open({folder_ / "run.idx"});
     QCOMPARE(user_->rows("Fields"), QStringList({"=heat  [K]", "<b>wind</b>", "spiky"}));

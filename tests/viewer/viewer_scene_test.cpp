@@ -292,12 +292,26 @@ class ViewerSceneTest : public QObject {
     }
   }
 
+  void a_pane_that_lags_behind_the_title_is_veiled_data() {
+    QTest::addColumn<int>("step");
+    QTest::addColumn<int>("generation");
+    QTest::addColumn<double>("top");
+    QTest::newRow("another step") << 1 << 0 << 1.0;
+    QTest::newRow("a rewritten step") << 0 << 7 << 1.0;
+    QTest::newRow("another range") << 0 << 0 << 2.0;
+  }
+
   void a_pane_that_lags_behind_the_title_is_veiled() {
+    QFETCH(int, step);
+    QFETCH(int, generation);
+    QFETCH(double, top);
     FormulaPicture data({{}, {20, 20, 20}}, {0, 1}, [](const Index3&, int) { return 0; }, Layout::linked);
     const Page page = figure_page(data.state, {640, 480});
     Pictures pictures{{Pane::y, data.pictures(page).at(Pane::y)}};
     data.description.steps.push_back({1});
-    data.state.step = 1;
+    data.state.step = step;
+    data.values["f"].generation += generation;
+    data.values["f"].range.max = top;
     pictures[Pane::x] = data.pictures(page).at(Pane::x);
     figure_->begin(data.state, page.size, pictures);
     const QImage image = figure_->image();

@@ -364,6 +364,58 @@ class ViewerSchedulerTest : public QObject {
     QVERIFY(last->status.final && last->request.state.step == 9);
   }
 
+  void following_reports_an_error_that_lasts_through_many_commits() {
+    Theatre theatre;
+    theatre.show(0, false, true);
+    theatre.run(1s, 1e9);
+    Description restarted = *theatre.description;
+    restarted.fields = {{"other"}};
+    const auto commit_for = [&](Clock::duration time) {
+      for (; time > 0s; time -= 100ms) {
+        ++restarted.steps.back().generation;
+        theatre.director.set_description(std::make_shared<const Description>(restarted));
+        theatre.run(100ms, 1e9);
+      }
+    };
+    commit_for(500ms);
+    IDX_VERIFY_ERROR(not_found, "'f'", commit_for(1s));
+  }
+
+  void the_bricks_of_steps_that_have_gone_leave_memory() {
+    Theatre theatre;
+    for (const int step : {0, 1, 2}) {
+      theatre.show(step, false);
+      theatre.run(1s, 1e9);
+    }
+    const std::uint64_t of_three = theatre.scheduler.bytes();
+    QVERIFY(of_three > 0);
+    Description later = *theatre.description;
+    ++later.steps[1].generation;
+    later.steps.erase(later.steps.begin());
+    theatre.director.set_description(std::make_shared<const Description>(later));
+    QCOMPARE(theatre.scheduler.bytes(), of_three / 3);
+  }
+
+  void holes_are_read_again_on_the_next_visit_only_in_another_writers_step() {
+    for (const int format_version : {0, 1}) {
+      Theatre theatre;
+      Description description = *theatre.description;
+      description.format_version = format_version;
+      theatre.director.set_description(std::make_shared<const Description>(description));
+      const auto visit = [&](std::int64_t step, BrickState state) {
+        for (test::ScriptedStream& stream : theatre.streams) stream.state = state;
+        const std::uint64_t before = theatre.transferred;
+        theatre.show(step, false);
+        theatre.run(1s, 1e9);
+        return theatre.transferred - before;
+      };
+      const std::uint64_t whole = visit(0, BrickState::never_written);
+      visit(1, BrickState::complete);
+      QCOMPARE(visit(0, BrickState::complete), format_version == 0 ? whole : 0);
+      QCOMPARE(visit(1, BrickState::complete), 0U);
+    }
+  }
+
   void a_failed_try_at_a_finer_level_makes_the_next_rarer() {
     Clock::time_point now{};
     Pace pace(10, now);

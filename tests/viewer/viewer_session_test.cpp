@@ -208,6 +208,14 @@ class ViewerSessionTest : public QObject {
     QCOMPARE(value_in(viewer.picture()), 7);
   }
 
+  void idle_local_streams_end_and_others_take_their_place() {
+    SessionDriver viewer = open_local();
+    QCOMPARE(value_in(viewer.final_picture()), 7);
+    viewer.wait_until([&] { return gate_->log().streams == 0; });
+    viewer.screen.state.step = 0;
+    QCOMPARE(value_in(viewer.final_picture()), 2);
+  }
+
   void an_error_ends_only_its_own_screen() {
     SessionDriver viewer = open_local();
     viewer.screen.state.step = 5;

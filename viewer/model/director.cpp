@@ -38,6 +38,8 @@ void Director::set_description(std::shared_ptr<const Description> description) {
   if (description_) report_.description = description;
   description_ = std::move(description);
   surveys_.set_steps(description_->steps);
+  scheduler_.forget(
+      [this](const Series& series, const Brick&) { return !surveys_.is_listed(series.step, series.generation); });
   steps_changed_ = screen_.has_value();
 }
 
@@ -71,6 +73,7 @@ void Director::adopt_screen() {
   }
   report_.serial = order.serial;
   report_.error.reset();
+  failing_since_.reset();
   screen_ = std::move(order.screen);
   restarts_ = 0;
   const double rate = std::clamp(screen_->state.frames_per_second, State::least_rate, State::most_rate);
@@ -99,6 +102,7 @@ void Director::reshoot() {
   screen_since_ = now_();
   screen_answered_ = error_reported_ = inheritance_reported_ = false;
   // A restart that begins anew leaves no step for a while. The picture stays.
+  if (description_->steps.empty()) failing_since_.reset();
   if (!pace_ && !description_->steps.empty()) shots_.push_back(shot_of(screen_->state.step, earlier.get()));
 }
 
@@ -136,10 +140,21 @@ Report Director::advance(bool frame_taken) {
   if (figure_) ranks.push_back(figure_->wants());
   for (const std::shared_ptr<Shot>& shot : shots_) ranks.push_back(shot->wants());
   scheduler_.want(ranks);
+  forget_holes();
 
   report_.loading = loading();
   report_.short_of_memory = !shots_.empty() && shots_.front()->short_of_memory();
   return std::exchange(report_, {.serial = report_.serial});
+}
+
+/// Another writer's step keeps its generation while its files arrive, so a later visit must look again.
+void Director::forget_holes() {
+  if (!screen_ || description_->format_version != 0) return;
+  const std::optional<std::int64_t> left = std::exchange(visited_step_, screen_->state.step);
+  if (!left || left == visited_step_) return;
+  scheduler_.forget([&](const Series& series, const Brick& brick) {
+    return series.step == left && brick.state != BrickState::complete;
+  });
 }
 
 bool Director::loading() const {
@@ -187,8 +202,11 @@ void Director::advance_still() {
   screen_answered_ = shot.pictured() || shot.error();
   // The window may have dropped an inherited picture, for a screen in between that never got this far.
   if (shot.begun() && !std::exchange(inheritance_reported_, true)) report_.pictures.merge(shot.pictures());
-  if (shot.error() && (!screen_->state.follow || now_() - screen_since_ > restart_patience))
-    report_error(*shot.error());
+  if (shot.pictured() && !shot.error()) failing_since_.reset();
+  if (!shot.error()) return;
+  // Each commit begins a new shot, so the time of one would never run out on a fast run.
+  if (!failing_since_) failing_since_ = now_();
+  if (!screen_->state.follow || now_() - *failing_since_ > restart_patience) report_error(*shot.error());
 }
 
 void Director::report_error(const Error& error) {

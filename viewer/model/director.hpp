@@ -83,6 +83,7 @@ class Director {
   void show_next_frame();
   void report_error(const Error& error);
   std::optional<Shot::Join> join_for(Shot& shot);
+  void forget_holes();
   bool loading() const;
 
   Scheduler& scheduler_;
@@ -95,6 +96,8 @@ class Director {
   std::optional<Screen> screen_;  ///< With the step that shows, or is to.
   Report report_;
   Clock::time_point screen_since_{};
+  std::optional<Clock::time_point> failing_since_;  ///< With no picture in between.
+  std::optional<std::int64_t> visited_step_;
   bool screen_answered_ = true;  ///< A picture or an error has come of it.
   bool error_reported_ = false;
   bool inheritance_reported_ = false;

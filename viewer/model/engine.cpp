@@ -23,6 +23,7 @@ constexpr int surveyors = 4;
 /// A few long questions leave a thread for the value under the cursor.
 constexpr int answerers = 6;
 constexpr Clock::duration retry_pause = 300ms;
+constexpr Clock::duration idle_patience = 2s;
 
 /// Generations tell our own datasets apart. Other writers' are derived from a file's size and time, and need this.
 std::string identity_of(const SourceAddress& address, const Description& description) {
@@ -136,10 +137,23 @@ class Engine {
     mailbox_.ring();
   }
 
+  /// False if the stream should end. An idle local one holds threads, and the bricks that it read ahead for a view that
+  /// was dropped. A remote one stays, as it has learnt the link's speed.
+  bool wait_for_turn(const ViewStream& stream, std::unique_lock<std::mutex>& lock) {
+    const auto has_turn = [&] { return closed_ || scheduler_.may_read(stream); };
+    if (address_.remote()) {
+      turn_changed_.wait(lock, has_turn);
+      return true;
+    }
+    while (!turn_changed_.wait_for(lock, idle_patience, has_turn)) {
+      if (scheduler_.is_idle(stream)) return false;
+    }
+    return true;
+  }
+
   Error drain(ViewStream& stream, std::unique_lock<std::mutex>& lock) {
     try {
-      while (true) {
-        turn_changed_.wait(lock, [&] { return closed_ || scheduler_.may_read(stream); });
+      while (wait_for_turn(stream, lock)) {
         lock.unlock();
         std::optional<ViewEvent> event = stream.next();
         if (!event) throw Error(ErrorCode::cancelled, "the connection was closed");
@@ -157,6 +171,7 @@ class Engine {
         disk->store(keepsake->first, *keepsake->second);
         lock.lock();
       }
+      return {ErrorCode::cancelled, "the stream was idle"};
     } catch (...) {
       if (!lock.owns_lock()) lock.lock();
       return current_error();

@@ -98,7 +98,7 @@ Mailbox::Orders Mailbox::wait_for_orders(Clock::time_point deadline) {
   for_conductor_.wait_until(lock, deadline, [&] { return rung_; });
   rung_ = false;
   Orders orders = std::exchange(orders_, {});
-  orders.connected = !activity_.connection || activity_.connection->state == ConnectionState::connected;
+  orders.connected = activity_.connected();
   orders.frame_taken = !news_.step;
   orders.closed = closed_;
   return orders;

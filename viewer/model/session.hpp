@@ -34,6 +34,8 @@ struct Activity {
   std::uint64_t disk_bytes = 0;
   std::uint64_t transferred_bytes = 0;  ///< Of all bricks so far.
 
+  bool connected() const { return !connection || connection->state == ConnectionState::connected; }
+
   bool operator==(const Activity&) const = default;
 };
 

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "command/output.hpp"
+#include "idx/error.hpp"
 #include "model/state/world.hpp"
 
 namespace idx::viewer {
@@ -61,6 +62,14 @@ std::string field_text(const Field& field, int component) {
     text += component == value_or_magnitude ? ", magnitude" : ", component " + std::to_string(component);
   }
   return command::printable(field.units.empty() ? text : text + " [" + field.units + "]");
+}
+
+std::string field_text(const Description& description, const Quantity& quantity) {
+  try {
+    return field_text(resolve_field(description, quantity.field), quantity.component);
+  } catch (const Error&) {
+    return command::printable(quantity.field);
+  }
 }
 
 std::string step_text(const StepEntry& step, std::span<const StepEntry> steps) {

@@ -17,6 +17,8 @@ std::string value_text(const Range& range, double value);
 
 /// Such as "velocity, magnitude [m/s]".
 std::string field_text(const Field& field, int component);
+/// Only the name, if the dataset no longer has the field.
+std::string field_text(const Description& description, const Quantity& quantity);
 
 /// Such as "40 (t = 1.5)", with enough digits to tell its time from those of the other `steps`.
 std::string step_text(const StepEntry& step, std::span<const StepEntry> steps = {});

@@ -9,6 +9,8 @@
 #include "command/pending_file.hpp"
 #include "scene/scene.hpp"
 
+#include "idx/error.hpp"
+
 namespace idx::viewer {
 namespace {
 

@@ -39,8 +39,11 @@ Appearance appearance_of(const Picture& picture, const Showing& showing) {
 bool same_data(const Picture& a, const Picture& b) {
   const Input* first = a.input(Role::colours);
   const Input* second = b.input(Role::colours);
-  return a.request.state.step == b.request.state.step &&
-         (first == nullptr || second == nullptr || first->quantity == second->quantity);
+  if (a.request.state.step != b.request.state.step) return false;
+  if (first == nullptr || second == nullptr) return true;
+  // Beside RGB slices, a volume has a scale of its own.
+  return first->quantity == second->quantity && first->values.generation == second->values.generation &&
+         (first->rgb != second->rgb || first->scale == second->scale);
 }
 
 /// Makes the painter turn images over, which are made as the camera sees them. Gives the view that they then have.

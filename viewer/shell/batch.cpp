@@ -91,8 +91,7 @@ class Batch {
                       .range = colouring.range == RangeMode::fixed ? std::optional(colouring.fixed) : std::nullopt,
                       .logarithmic = colouring.scale == Scale::log,
                       .most_samples = 0}));
-    write_file(path,
-               csv_of(histogram, field_text(resolve_field(*description_, quantity().field), quantity().component)));
+    write_file(path, csv_of(histogram, field_text(*description_, quantity())));
     if (const std::uint64_t left_out = histogram.below + histogram.above + histogram.nans + histogram.missing) {
       command::warn("the histogram leaves out " + command::count_text(left_out, "sample") +
                     ": outside its range, NaN or missing");

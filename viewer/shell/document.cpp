@@ -21,10 +21,6 @@ bool is_connection_file(const QString& path) {
   return file.open(QFile::ReadOnly) && QJsonDocument::fromJson(file.read(1 << 16)).object().contains("token");
 }
 
-bool connected(const Activity& activity) {
-  return !activity.connection || activity.connection->state == ConnectionState::connected;
-}
-
 }  // namespace
 
 /// The way from other threads, which may outlive the document, to its own.
@@ -117,7 +113,7 @@ void Document::close() {
 
 void Document::retry() {
   if (!session_) return;
-  if (!connected(activity_)) session_->reconnect();
+  if (!activity_.connected()) session_->reconnect();
   show();
 }
 
@@ -263,7 +259,7 @@ void Document::adopt(const News& news) {
 void Document::read_session_news() {
   News news = session_->take_news();
   pass_question(news, activity_.connection);
-  if (connected(news.activity) && !connected(activity_)) ++epoch_;
+  if (news.activity.connected() && !activity_.connected()) ++epoch_;
   activity_ = news.activity;
   if (news.description) take_description(news.description);
   if (news.step) screen_.state.step = *news.step;

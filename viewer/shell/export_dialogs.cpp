@@ -163,12 +163,9 @@ class FigureDialog : public ExportDialog {
 
   void fetch() {
     state_.step = pending_.front().first;
-    const auto show_progress = [this](double part) {
-      const std::size_t done = total_ - pending_.size();
-      report((static_cast<double>(done) + part) / static_cast<double>(total_),
-             QString("Drawing step %1 from exact data (%2 of %3)").arg(state_.step).arg(done + 1).arg(total_));
-    };
-    show_progress(0);
+    const std::size_t done = total_ - pending_.size();
+    report(static_cast<double>(done) / static_cast<double>(total_),
+           QString("Drawing step %1 from exact data (%2 of %3)").arg(state_.step).arg(done + 1).arg(total_));
     const auto draw = [this](const Pictures& pictures) {
       note_shortfalls(pictures);
       guarded([&] {
@@ -177,7 +174,7 @@ class FigureDialog : public ExportDialog {
       });
     };
     ticket_ = document_.session().ask_pictures(state_, figure_page(state_, size_).viewports(),
-                                               {draw, [this](const Error& error) { fail(error); }, show_progress});
+                                               {draw, [this](const Error& error) { fail(error); }});
   }
 
   /// A figure has no status line to say these.

@@ -81,7 +81,7 @@ void FindPanel::refresh() {
     finish("Choose a match to fly to it.");
   }
   if (std::exchange(named_, state.colours().quantity) != state.colours().quantity || other_dataset) {
-    field_->setText(to_qt(field_text(resolve_field(document_.description(), named_.field), named_.component)));
+    field_->setText(to_qt(field_text(document_.description(), named_)));
   }
   form_->show_row(threshold_, static_cast<FindKind>(kind_->currentIndex()) >= FindKind::above);
 }

@@ -132,7 +132,7 @@ void PlotPanel::ask_histogram(const Topic& topic) {
                                  .range = topic.bins ? std::optional(topic.bins->range()) : std::nullopt,
                                  .logarithmic = topic.bins && topic.bins->kind() == Scale::log};
   const auto show = [this, request](const Histogram& histogram) {
-    const std::string name = field_text(resolve_field(document_.description(), request.field), request.component);
+    const std::string name = field_text(document_.description(), {request.field, request.component});
     chart_->set_curve({to_qt(name),
                        "samples",
                        histogram.edges,

@@ -107,7 +107,7 @@ void StatusBar::show_connection() {
   const auto size_text = [](std::uint64_t bytes) { return QLocale().formattedDataSize(static_cast<qint64>(bytes), 0); };
   QString tip =
       QString("Bricks in RAM: %1 of %2").arg(size_text(activity.ram_bytes), size_text(document_.budgets().ram_bytes));
-  const bool connected = !activity.connection || activity.connection->state == ConnectionState::connected;
+  const bool connected = activity.connected();
   if (activity.connection) {
     tip += QString("\nDisk cache: %1 of %2\nReceived: %3\n%4")
                .arg(size_text(activity.disk_bytes), size_text(document_.budgets().disk_bytes),

@@ -38,11 +38,28 @@ std::vector<Lattice> BrickCache::held(const Series& series) const {
   return bricks;
 }
 
+void BrickCache::hide(Place entry) {
+  // The key may have gone to a newer brick.
+  const auto found = places_.find(entry->key);
+  if (found != places_.end() && &*found->second == &*entry) places_.erase(found);
+}
+
 BrickCache::Place BrickCache::drop(Place entry) {
   Queue& queue = queue_of(*entry);
   queue.bytes -= bytes_of(*entry->brick);
-  if (entry->brick->state != BrickState::damaged) places_.erase(entry->key);
+  hide(entry);
   return queue.entries.erase(entry);
+}
+
+void BrickCache::forget(const Test& is_outdated) {
+  for (Queue* queue : {&roots_, &others_}) {
+    for (auto next = queue->entries.begin(); next != queue->entries.end();) {
+      const auto entry = next++;
+      if (!is_outdated(entry->key.first, *entry->brick)) continue;
+      hide(entry);
+      if (entry->brick.use_count() == 1) drop(entry);
+    }
+  }
 }
 
 bool BrickCache::shrink_to(std::uint64_t most) {

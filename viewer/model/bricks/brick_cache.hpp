@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <list>
 #include <map>
 #include <memory>
@@ -33,6 +34,8 @@ using BrickKey = std::pair<Series, Lattice>;
 /// but roots last, since they give a picture at once.
 class BrickCache {
  public:
+  using Test = std::function<bool(const Series&, const Brick&)>;
+
   /// For a brick's place in this cache and in a plan.
   static constexpr std::uint64_t overhead = 512;
 
@@ -46,6 +49,8 @@ class BrickCache {
   /// Those that `find` would give.
   std::vector<Lattice> held(const Series& series) const;
 
+  /// These are never found again. Those that are in use still count, until a later call or `shrink_to`.
+  void forget(const Test& is_outdated);
   /// False if the bricks that are in use take more than this.
   bool shrink_to(std::uint64_t most);
   std::uint64_t bytes() const { return roots_.bytes + others_.bytes; }
@@ -64,12 +69,13 @@ class BrickCache {
   };
 
   Queue& queue_of(const Entry& entry) { return entry.root ? roots_ : others_; }
+  void hide(Place entry);
   Place drop(Place entry);
 
   std::uint64_t root_budget_;
   Queue roots_;
   Queue others_;
-  std::map<BrickKey, Place> places_;  ///< Of all but the damaged, which are only counted.
+  std::map<BrickKey, Place> places_;  ///< Of all but the damaged and the forgotten, which are only counted.
 };
 
 }  // namespace idx::viewer

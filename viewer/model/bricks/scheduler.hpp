@@ -68,9 +68,13 @@ class Scheduler {
   /// Null if that is not wanted.
   const Supply* supply(const Want& want) const;
 
+  /// The wants that have such bricks keep them.
+  void forget(const BrickCache::Test& is_outdated) { cache_.forget(is_outdated); }
+
   /// A stream must be removed before it ends.
   void add_stream(ViewStream& stream);
   void remove_stream(ViewStream& stream, const Error& reason);
+  bool is_idle(const ViewStream& stream) { return job_on(stream) == nullptr; }
   /// How many wants have their bytes, but no stream.
   std::size_t streams_lacking() const;
   /// Ends those wants.

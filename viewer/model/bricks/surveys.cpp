@@ -3,21 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/bricks/survey_step.hpp"
+
 namespace idx::viewer {
 namespace {
 
 constexpr std::size_t most_bytes = 4 << 20;
 /// Those that the frames under way need are the newest, and must stay whatever they take.
 constexpr std::size_t least_kept = 32;
-
-StepValues range_of_step(Source& source, const Surveys::Errand& errand) {
-  const StepSummary summary = source.describe_step(errand.step, errand.quantity.field);
-  const FieldSummary* field = summary.field(errand.quantity.field);
-  if (field == nullptr) return {};
-  const int component = errand.quantity.component;
-  const Totals& totals = component == value_or_magnitude ? field->value_or_magnitude : field->components.at(component);
-  return {.range = totals.range, .estimated = field->estimated};
-}
 
 Surveys::OverallRange range_in(const Surveys::Outcome& outcome) {
   if (const auto* values = std::get_if<StepValues>(&outcome)) return {values->range, true, values->estimated};
@@ -42,7 +35,7 @@ std::size_t bytes_of(const Surveys::Outcome& outcome) {
 
 Surveys::Outcome Surveys::run(Source& source, const Description& description, const Errand& errand) {
   try {
-    if (errand.range_only) return range_of_step(source, errand);
+    if (errand.range_only) return survey_range(source, errand.quantity, errand.step);
     return survey_values(source, description, errand.quantity, errand.step);
   } catch (...) {
     return current_error();
@@ -52,12 +45,19 @@ Surveys::Outcome Surveys::run(Source& source, const Description& description, co
 void Surveys::set_steps(std::vector<StepEntry> steps) {
   steps_ = std::move(steps);
   // A run that drops its old steps may be followed for days.
-  std::erase_if(step_ranges_, [&](const auto& entry) {
-    const auto step = std::ranges::lower_bound(steps_, entry.first.step, {}, &StepEntry::number);
-    return step == steps_.end() || step->number != entry.first.step || step->generation != entry.first.generation;
-  });
+  const auto is_gone = [&](const auto& entry) { return !is_listed(entry.first.step, entry.first.generation); };
+  std::erase_if(step_ranges_, is_gone);
+  std::erase_if(known_, is_gone);
+  for (const auto& entry : ages_) bytes_ -= is_gone(entry) ? entry.second : 0;
+  std::erase_if(ages_, is_gone);
   sweeps_.clear();
   begin_round();
+}
+
+bool Surveys::is_listed(std::int64_t step, Generation generation) const {
+  const auto entry = std::ranges::lower_bound(steps_, step, {}, &StepEntry::number);
+  // Other writers' steps are listed without a generation.
+  return entry != steps_.end() && entry->number == step && (entry->generation == 0 || entry->generation == generation);
 }
 
 void Surveys::begin_round() {

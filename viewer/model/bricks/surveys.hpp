@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "idx/source.hpp"
 #include "model/bricks/values.hpp"
 
 namespace idx::viewer {
@@ -37,6 +38,8 @@ class Surveys {
 
   /// What is known of steps that have not changed stays.
   void set_steps(std::vector<StepEntry> steps);
+  /// Whether this writing of a step is among them.
+  bool is_listed(std::int64_t step, Generation generation) const;
 
   /// Forgets what was asked for. What the next two are called for after this is needed, in that order.
   void begin_round();

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "idx/source.hpp"
+#include "idx/description.hpp"
 #include "model/state/scale.hpp"
 
 namespace idx::viewer {
@@ -25,8 +25,8 @@ struct StepValues {
   std::vector<double> quantiles{};
 };
 
-/// Waits for the source. Throws if the field or the step is unknown, or if the step is not online.
-StepValues survey_values(Source& source, const Description& description, const Quantity& quantity, std::int64_t step);
+/// The value below which `share` of them lie. 0 if there are none.
+double quantile(const std::vector<double>& rising, double share);
 
 /// `all_steps` is the range over all steps, as far as it is known. Only RangeMode::all_steps uses it.
 ValueScale scale_for(const Colouring& colouring, const StepValues& values, const std::optional<Range>& all_steps = {});

@@ -179,7 +179,6 @@ std::optional<Shot::Join> Shot::take_join(const Scheduler& scheduler, Urge urge)
     for (const Want& want : frame.wants) {
       const Supply& supply = *scheduler.supply(want);
       work.arrivals.push_back({supply.plan, supply.bricks});
-      work.picture.status.held_by_budget |= supply.plan->held_by_budget;
     }
     return work;
   }
