@@ -25,7 +25,8 @@ def server(bench):
     yield amount("The slowest first brick after a move", 1000 * max(found["move"]), "ms", 220)
     yield amount("The link's idle time", 100 * (1 - min(found["busy_small"] + found["busy_large"])), "%", 15)
     for name, (share,) in bench.measure("server_bench", "zoom", cubes, side).items():
-        yield amount(f"Disk reads over a view's blocks, {name.removeprefix('reads_')} ranks", share, "x", 2)
+        ranks = name.removeprefix("reads_")
+        yield amount(f"Disk reads over a view's blocks, {ranks} {'rank' if ranks == '1' else 'ranks'}", share, "x", 2)
     # It fails by itself on a wrong brick or an error.
     found = bench.measure("server_bench", "crowd", cubes, side, length)
     yield amount(f"32 clients for {length} s: bricks checked", sum(found["bricks"]), "")

@@ -31,9 +31,12 @@ def zfp(bench):
 
 def less(bench):
     found = bench.measure("sparse_bench", bench.scratch, 256 if bench.quick else 512, "sync=off", ranks=2)
-    for name in ("region", "one_sided_region", "rule", "quota", "drop_1", "drop_3", "drop_6"):
+    words = {"region": "a region", "one_sided_region": "a region on one side"}
+    words |= {name: f"under a {name}" for name in ("rule", "quota")}
+    words |= {f"drop_{levels}": f"with drop_levels={levels}" for levels in (1, 3, 6)}
+    for name, text in words.items():
         share = found[f"{name}_bytes"][0] / found["dense_bytes"][0]
-        measure = f"Write {name}, {share:.1%} of the bytes"
+        measure = f"Write {text}, {share:.1%} of the bytes"
         yield ratio(measure, found[name], "the whole step", found["dense"], 0.45 if name == "region" else None)
     found = bench.measure("sparse_bench", bench.scratch, "huge", ranks=2)
     for name in ("write", "verify", "find"):
