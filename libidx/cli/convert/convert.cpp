@@ -39,7 +39,7 @@ std::vector<Target> targets_for(Job job, std::vector<std::string>& warnings) {
                 "only one of " + job.inputs.front() + " and " + path + " is a plot file; convert them apart");
   }
   put_in_natural_order(job, format, warnings);
-  std::vector<Target> targets = format == Format::plot ? plot_targets(job) : grid_targets(job);
+  std::vector<Target> targets = format == Format::plot ? plot_targets(job, warnings) : grid_targets(job);
   for (Target& target : targets) {
     target.setup.config = job.config;
     target.setup.overrides = job.settings;
@@ -101,6 +101,20 @@ void adopt_time_units(Target& target) {
   }
 }
 
+/// Each rank opens the inputs by itself. One that saw another step would wait for the others in vain.
+void check_same_steps(const std::vector<Target>& targets, Communicator& communicator) {
+  std::string text;
+  for (const Target& target : targets) {
+    text += '\n' + target.path;
+    for (const TargetStep& step : target.steps) text += ' ' + std::to_string(step.number);
+  }
+  const auto bytes = std::as_bytes(std::span(text));
+  Bytes first(bytes.begin(), bytes.end());
+  communicator.broadcast(first, 0);
+  if (communicator.minimum(std::ranges::equal(first, bytes) ? 1 : 0) == 1) return;
+  throw Error(ErrorCode::stale, "the ranks see different steps in the inputs; try again, or choose some with --steps");
+}
+
 /// all_or_none, for work that may find the command line at fault.
 void check_on_all_ranks(Communicator& communicator, const std::function<void()>& work) {
   bool is_usage = false;
@@ -137,6 +151,7 @@ void run_convert(const ConvertArguments& arguments, const std::shared_ptr<Commun
       if (communicator->rank() == 0) check_existing(job, target, warnings);
     }
   });
+  check_same_steps(targets, *communicator);
   std::ranges::move(write_targets(std::move(targets), job.output, communicator), std::back_inserter(warnings));
   if (communicator->rank() != 0) return;
   for (const std::string& warning : warnings) command::warn(warning);

@@ -76,7 +76,7 @@ std::vector<Target> grid_targets(const Job& job) {
   const std::vector<InputStep> steps = timeline.finish(warnings);
   std::vector<Moment> moments;
   std::ranges::transform(steps, std::back_inserter(moments), &InputStep::moment);
-  const std::vector<NumberedStep> numbered = number_steps(job, moments);
+  const std::vector<NumberedStep> numbered = number_steps(job, moments, warnings);
   if (job.first_step && !job.steps && moments.size() > job.inputs.size()) {
     warnings.emplace_back("--step gave the first new step its number; to choose among the inputs' steps, use --steps");
   }

@@ -39,6 +39,14 @@ Box slab_of(const Variable& variable, const Share& share) {
   return box;
 }
 
+bool has_moment(const Variable& variable, const Provenance& from) {
+  if (from.moment >= variable.moments.size()) return from.moment == 0 && !from.time && !from.number;
+  const Moment& moment = variable.moments[from.moment];
+  // A time that is NaN has not changed either.
+  const bool has_moved = moment.time < from.time || moment.time > from.time;
+  return !has_moved && moment.number == from.number;
+}
+
 /// `each` is the fraction of the step's work that reading one sample is.
 void put_file(const std::string& field, const Box& box, const PlainFile& samples, double each, Share& share) {
   const auto supplier = [samples, each, advance = share.advance](const Lattice& wanted, std::span<std::byte> bytes) {
@@ -87,8 +95,7 @@ void Loader::load_field(const Field& field, const Provenance& from, double weigh
   GridFile& file = file_for(from.input);
   const Variable* variable = from.variable < file.variables().size() ? &file.variables()[from.variable] : nullptr;
   if (variable == nullptr || variable->size != grid_.size || variable->field.components != field.components ||
-      from.moment >= std::max<std::size_t>(1, variable->moments.size()) ||
-      Unpacker(*variable, job_).type() != field.type) {
+      !has_moment(*variable, from) || Unpacker(*variable, job_).type() != field.type) {
     throw Error(ErrorCode::stale, path + " has changed meanwhile; convert it again");
   }
   const Flips flips = variable->geometry ? flips_for(*variable->geometry, job_) : grid_.flips;

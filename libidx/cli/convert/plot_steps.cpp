@@ -104,7 +104,7 @@ Target target_for(const Job& job, const std::vector<PlotContents>& outlines, con
   const std::vector<Index3> ratios = ratios_of(deepest);
   target.setup.refinement_ratios.assign(ratios.begin() + first, ratios.begin() + last);
 
-  for (const NumberedStep& numbered : number_steps(job, moments_of(outlines))) {
+  for (const NumberedStep& numbered : number_steps(job, moments_of(outlines), target.warnings)) {
     const PlotContents& outline = outlines[numbered.index];
     const std::string& path = job.inputs[numbered.index];
     const int finest = std::min(last, static_cast<int>(outline.levels.size()) - 1);
@@ -145,13 +145,27 @@ Target with_existing_levels(Target target) {
   return target;
 }
 
+/// Without --field, the variables are those of the deepest file.
+void warn_of_other_variables(const std::vector<PlotContents>& outlines, const PlotContents& deepest,
+                             std::vector<std::string>& warnings) {
+  std::vector<std::string> others;
+  for (const PlotContents& outline : outlines) {
+    for (const std::string& name : outline.variables) {
+      if (std::ranges::count(deepest.variables, name) + std::ranges::count(others, name) == 0) others.push_back(name);
+    }
+  }
+  if (others.empty()) return;
+  warnings.push_back("left out, as only some inputs have it: " + names_text(others) +
+                     "; convert those inputs again, with --step and --overwrite");
+}
+
 bool fits_one_dataset(const Index3& ratio) {
   return std::ranges::all_of(ratio, [](std::int64_t n) { return std::has_single_bit(static_cast<std::uint64_t>(n)); });
 }
 
 }  // namespace
 
-std::vector<Target> plot_targets(const Job& job) {
+std::vector<Target> plot_targets(const Job& job, std::vector<std::string>& warnings) {
   std::vector<PlotContents> outlines;
   if (job.spacing) throw command::UsageError("a plot file has a spacing for each level; leave out --spacing");
   if (!job.axes.empty() || !job.fills.empty()) throw command::UsageError("--axes and --fill are not for plot files");
@@ -160,6 +174,7 @@ std::vector<Target> plot_targets(const Job& job) {
   const PlotContents& deepest =
       *std::ranges::max_element(outlines, {}, [](const auto& one) { return one.levels.size(); });
   for (std::size_t i = 0; i < outlines.size(); ++i) check_same_run(outlines[i], deepest, job.inputs[i]);
+  if (job.fields.empty()) warn_of_other_variables(outlines, deepest, warnings);
 
   const std::vector<Index3> ratios = ratios_of(deepest);
   const auto odd = std::ranges::find_if_not(ratios, fits_one_dataset);
@@ -173,9 +188,9 @@ std::vector<Target> plot_targets(const Job& job) {
     target.path.insert(target.path.rfind(".idx"), "-level" + std::to_string(level));
   }
   if (!job.separate_levels) {
-    targets.front().warnings = {"the refinement ratio " + idx::to_string(*odd) +
-                                " is no power of two, so each level has a dataset of its own, " + targets.front().path +
-                                " to " + targets.back().path};
+    warnings.push_back("the refinement ratio " + idx::to_string(*odd) +
+                       " is no power of two, so each level has a dataset of its own, " + targets.front().path + " to " +
+                       targets.back().path);
   }
   // Levels with gaps refuse more options than level 0, and should do so before anything is written.
   std::ranges::reverse(targets);

@@ -49,7 +49,8 @@ void Timeline::add_input(std::size_t input, const std::vector<Variable>& variabl
     if (moments.empty()) constant[name] = {input, index};
     for (std::size_t i = 0; i < moments.size(); ++i) {
       const Moment moment = in_common_units(moments[i], input);
-      steps.add({moment.time, moment.number, moment.attributes}, {moment, {{name, {input, index, i}}}});
+      steps.add({moment.time, moment.number, moment.attributes},
+                {moment, {{name, {input, index, i, moments[i].time, moments[i].number}}}});
     }
   }
   if (steps.list.empty()) steps.list.emplace_back();
@@ -91,7 +92,8 @@ std::vector<InputStep> Timeline::finish(std::vector<std::string>& warnings) {
   return list;
 }
 
-std::vector<NumberedStep> number_steps(const Job& job, const std::vector<Moment>& moments) {
+std::vector<NumberedStep> number_steps(const Job& job, const std::vector<Moment>& moments,
+                                       std::vector<std::string>& warnings) {
   const bool are_numbered =
       std::ranges::all_of(moments, [](const Moment& moment) { return moment.number.has_value(); });
   std::vector<NumberedStep> steps;
@@ -109,6 +111,9 @@ std::vector<NumberedStep> number_steps(const Job& job, const std::vector<Moment>
   if (!job.times.empty() && job.times.size() != steps.size()) {
     throw UsageError("--time has " + count_text(job.times.size(), "value") + " for " +
                      count_text(steps.size(), "step"));
+  }
+  if (!job.first_step && numbers.size() < steps.size()) {
+    warnings.emplace_back("some of the inputs' steps have the same number, so all were numbered from 0");
   }
   for (std::size_t i = 0; i < steps.size(); ++i) {
     NumberedStep& step = steps[i];

@@ -19,6 +19,9 @@ struct Provenance {
   std::size_t input = 0;
   std::size_t variable = 0;
   std::size_t moment = 0;
+  /// As the file had them, to tell whether `moment` still means the same when it is opened again.
+  std::optional<double> time{};
+  std::optional<std::int64_t> number{};
 
   bool operator==(const Provenance&) const = default;
 };
@@ -66,6 +69,7 @@ struct NumberedStep {
 };
 
 /// Applies --steps, --step and --time. Steps keep the numbers that their files give them, or else count from 0.
-std::vector<NumberedStep> number_steps(const Job& job, const std::vector<Moment>& moments);
+std::vector<NumberedStep> number_steps(const Job& job, const std::vector<Moment>& moments,
+                                       std::vector<std::string>& warnings);
 
 }  // namespace idx::cli

@@ -66,6 +66,17 @@ def test_a_run_that_regrids_and_gains_and_loses_a_level(dataset):
         assert (strict_json(found.stdout)[0]["value"], found.stderr) == (expected.max(), "")
 
 
+def test_a_variable_that_only_later_files_have_is_told_of(dataset, monkeypatch):
+    levels = hierarchy((8, 8, 8), [], 2)
+    late, expected = write_amrex(dataset.parent / "plt1", levels, 1), levels[0].values[1]
+    monkeypatch.setattr("plot_files.NAMES", NAMES[:1])
+    levels[0].values = levels[0].values[:1]
+    early = write_amrex(dataset.parent / "plt0", levels, 0)
+    assert NAMES[1] in convert(early, late, dataset).stderr
+    convert(late, dataset, "--step", 1, "--overwrite")
+    assert_same(read(dataset, "--step", 1, field=NAMES[1]), expected)
+
+
 @pytest.mark.parametrize(("ratio", "options"), [(3, []), (2, ["--separate-levels"])])
 def test_separate_levels_keep_every_cell_and_invent_none(dataset, ratio, options):
     levels = hierarchy((10, 8, 6), [(ratio,) * 3], 4, edge=2)

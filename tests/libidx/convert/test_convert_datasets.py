@@ -54,6 +54,22 @@ def test_an_input_loses_nothing_to_its_own_conversion(dataset, steps):
     assert_same(read(dataset, "--step", 11), steps[1])
 
 
+def test_steps_that_lose_their_numbers_are_told_of(dataset, copy, steps):
+    assert "numbered from 0" in convert(dataset, dataset, copy, "--field", "data")
+    assert list(times(copy)) == list(range(6))
+
+
+def test_ranks_that_see_different_steps_refuse(dataset, copy, steps):
+    """Each rank has a folder of its own, as if one had looked before the last commit."""
+    early = dataset.parent / "early"
+    early.mkdir()
+    convert(dataset, early / dataset.name, "--steps", "10:11")
+    command = ["idx", "convert", dataset.name, copy, "--field", "data"]
+    ranks = [["-n", 1, "-wdir", folder, *command] for folder in (dataset.parent, early)]
+    assert "see different steps" in run("mpiexec", *ranks[0], ":", *ranks[1], status=1).stderr
+    assert not copy.exists()
+
+
 def test_some_fields_steps_and_samples(dataset, copy, steps):
     part = ["--steps", "10:12:2", "--box", "3,4,5,60,30,18", "--stride", "2,1,4"]
     convert(dataset, copy, "--field", "data", "--field", "2*data", *part)

@@ -129,3 +129,20 @@ def test_set_outranks_a_configuration_file(dataset):
     dataset.with_name("site.toml").write_text("bits_per_block = 5\nblocks_per_file = 2\n")
     convert("one.npy", dataset, "--set", "bits_per_block=4", "--config", "site.toml")
     assert (info(dataset)["bits_per_block"], info(dataset)["blocks_per_file"]) == (4, 2)
+
+
+def test_an_input_whose_steps_shift_meanwhile_is_refused(dataset):
+    """It is opened again once the first input is done, which a full pipe puts off."""
+    convert("one.npy", "one.npy", "running.idx", "--step", 10)
+    convert("one.npy", "one.npy", "rotated.idx", "--step", 11)
+    np.save("some.npy", ARRAY[:300])
+    convert("some.npy", "long.idx", "--axes", "tzyx", "--step", 100)
+    words = command_line("idx", "convert", "long.idx", "running.idx", dataset, "--set", "sync=off")
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, pipesize=4096) as process:
+        try:
+            assert os.read(process.stdout.fileno(), 10) == b"wrote step"
+            os.replace("rotated.idx", "running.idx")
+            errors = process.communicate(timeout=60)[1]
+        finally:
+            stop(process)
+    assert "running.idx has changed meanwhile" in errors and not dataset.exists()
