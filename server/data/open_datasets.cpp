@@ -15,6 +15,8 @@ std::shared_ptr<Dataset> OpenDatasets::get(const std::string& name) {
   {
     const std::lock_guard lock(mutex_);
     if (auto dataset = touch(key)) return dataset;
+    // What the name once led to may have been deleted, and its open files would keep their space.
+    open_.remove_if([&](const Entry& entry) { return entry.first.starts_with(path + '\n'); });
   }
   // A slow file system must not hold up the datasets that are open, so this happens without the lock.
   if (root_.storage()->status(path).kind != FileKind::file) {

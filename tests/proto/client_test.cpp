@@ -284,6 +284,19 @@ class ClientTest : public QObject {
     QTRY_VERIFY_WITH_TIMEOUT(!error_of([&] { source->describe(); }), 60'000);
   }
 
+  void a_server_of_another_root_does_not_take_over() {
+    const auto source = Client({.connection_file = file(), .call_patience = 50ms}).open("cube.idx");
+    const QTemporaryDir elsewhere;
+    bench::write_cube(elsewhere.filePath("cube.idx").toStdString(), 8);
+    const ServerProcess other(elsewhere.path().toStdString(), 1);
+    link_to(other);
+    const auto is_refused = [&] {
+      const std::optional<Error> error = error_of([&] { source->describe(); });
+      return error && std::string(error->what()).find("connect anew") != std::string::npos;
+    };
+    QTRY_VERIFY_WITH_TIMEOUT(is_refused(), 60'000);
+  }
+
   void a_first_failure_is_thrown_at_once_and_is_not_final() {
     QFile::remove(file().c_str());
     Client client({.connection_file = file(), .call_patience = 1h});

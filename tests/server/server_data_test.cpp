@@ -209,6 +209,23 @@ class DataTest : public QObject {
     for (std::size_t i = 0; i < opened.size(); ++i) QCOMPARE(opened[i].expired(), i == 1);
   }
 
+  void a_name_follows_its_header_when_that_is_replaced_or_deleted() {
+    const QTemporaryDir folder;
+    OpenDatasets datasets(Root(folder.path().toStdString()), 1 << 20);
+    const fs::path root = datasets.root().path();
+    for (const char* name : {"run", "fixed"}) {
+      test::write_step(root / (name + std::string(".idx")), {.size = {4, 4, 4}, .fields = {{name}}}, 0,
+                       [](const Index3&, int) { return 1.0; });
+    }
+    const std::weak_ptr<Dataset> opened = datasets.get("run.idx");
+    QCOMPARE(datasets.get("run.idx")->describe().fields.at(0).name, "run");
+    fs::rename(root / "fixed.idx", root / "run.idx");
+    QCOMPARE(datasets.get("run.idx")->describe().fields.at(0).name, "fixed");
+    fs::remove(root / "run.idx");
+    IDX_VERIFY_ERROR(not_found, "no dataset", datasets.get("run.idx"));
+    QVERIFY(opened.expired());
+  }
+
   void tiles_cover_any_lattice_once_and_are_bounded() {
     std::mt19937 random(2);
     const auto up_to = [&](int most) { return static_cast<std::int64_t>(1 + random() % most); };

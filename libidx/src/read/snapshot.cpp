@@ -98,7 +98,7 @@ std::shared_ptr<Snapshot> try_own(Storage& storage, const std::string& path, con
     }
   };
   auto snapshot = std::make_shared<Snapshot>(
-      Snapshot{header, describe_header(*header), open_step, full_stamp, std::move(inventory.problem)});
+      Snapshot{header, describe_header(*header), open_step, full_stamp, std::move(inventory.problem), header_stamp});
   snapshot->description.steps = std::move(inventory.catalogue.steps);
   snapshot->description.format_version = format_version;
   snapshot->description.openvisus_obstacle = own_obstacle(*header, path, snapshot->description.steps);
@@ -131,7 +131,8 @@ std::shared_ptr<const Snapshot> load_snapshot(Storage& storage, const std::strin
 bool is_current(const Snapshot& snapshot, Storage& storage, const std::string& path) {
   const Header& header = *snapshot.header;
   if (!header.extension) return header.steps && snapshot.stamp == file_stamp(storage, path);
-  return snapshot.stamp == own_stamp(storage, Folder(path, folder_name_in(header)), !snapshot.damage.empty());
+  return snapshot.header_stamp == file_stamp(storage, path) &&
+         snapshot.stamp == own_stamp(storage, Folder(path, folder_name_in(header)), !snapshot.damage.empty());
 }
 
 }  // namespace idx

@@ -18,11 +18,13 @@ struct Snapshot {
   std::string stamp;
   /// What is wrong with the catalogue, if the steps had to be listed without it.
   std::string damage{};
+  /// Another header may be moved into the place of ours, and leave its catalogue as it was.
+  std::string header_stamp{};
 };
 
 std::shared_ptr<const Snapshot> load_snapshot(Storage& storage, const std::string& path);
 
-/// Costs one small read.
+/// Costs one small read, and a look at the header's size and time.
 bool is_current(const Snapshot& snapshot, Storage& storage, const std::string& path);
 
 }  // namespace idx

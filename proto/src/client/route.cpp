@@ -106,7 +106,7 @@ void Router::follow(const Announcement& announcement, const Greet& greet) {
                                             info.address.text() + " without TLS; give the file that idx-server wrote");
   }
   // Open sources would give another run's data under the same names.
-  if (options_.connection_file.empty() && !last_root_.empty() && info.root != last_root_) {
+  if (!last_root_.empty() && info.root != last_root_) {
     throw Error(ErrorCode::unavailable, "the server of " + last_root_ + " is gone, and " + route.file + " is that of " +
                                             info.root + "; start another, or connect anew");
   }
