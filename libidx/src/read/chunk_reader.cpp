@@ -87,8 +87,12 @@ class TileReader {
 
   void read(const ReadChunks& read_chunks) {
     ReadPolicy policy = job_.policy();
-    // A coarser chunk's 64 samples do not cover the place of a missing one.
-    if (policy.missing == OnMissing::coarser) policy.missing = OnMissing::fill;
+    if (policy.missing == OnMissing::coarser) {
+      // A coarser chunk's 64 samples do not cover the place of a missing one.
+      policy.missing = OnMissing::fill;
+      // Tiles share their coarse blocks.
+      if (policy.cache == nullptr) policy.cache = policy.coarser_cache;
+    }
     ReadJob inner(policy);
     read_chunks(inner, Target::of(chunks_, field_.components * item_bytes_, items_.data(), states_.data()));
     job_.take_causes(inner);

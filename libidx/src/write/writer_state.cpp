@@ -246,6 +246,7 @@ std::vector<CommitReport> Writer::Impl::close() {
   backlog_.reset();
   std::vector<std::string> warnings = pipeline_->close(*communicator_);
   pipeline_.reset();
+  warnings.insert(warnings.begin(), warnings_.begin(), warnings_.end());
   if (!warnings.empty() && reports_.empty()) reports_.push_back({.step = latest_step_});
   for (std::string& warning : warnings) reports_.back().warnings.push_back(std::move(warning));
   return wait();

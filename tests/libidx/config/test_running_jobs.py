@@ -114,6 +114,10 @@ def test_a_warning_about_the_file_outlives_a_step_that_fails(tmp_path, config):
         (warning,) = commit(writer, 0).warnings
         assert "codek" in warning
         assert commit(writer, 1).warnings == []
+        config.write_text("sink = false\n")
+        with pytest.raises(libidx.InvalidArgumentError), writer.begin_step(2) as step:
+            step.put("u", VALUES[:7])
+        assert "sink" in writer.close()[-1].warnings[0]
 
 
 def test_a_first_step_that_fails_does_not_fix_the_codec(tmp_path, config):
