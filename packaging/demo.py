@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import FrameType
+from typing import TextIO
 
 DATASET = "gray-scott.idx"
 # The same stretch of time: in many steps and slowly for someone who watches, and otherwise in a few.
@@ -57,9 +58,9 @@ class Supervisor:
         raise Interrupted
 
     @contextmanager
-    def start(self, *command: str | Path) -> Iterator[Process]:
+    def start(self, *command: str | Path, log: TextIO = sys.stderr) -> Iterator[Process]:
         # Its own session keeps the terminal's Ctrl-C from mpiexec, which abandons its ranks at a second signal.
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=sys.stderr, start_new_session=True)
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
         try:
             yield process
         finally:
@@ -103,10 +104,17 @@ def say(message: str) -> None:
 def serve(supervisor: Supervisor, root: Path, connection_file: Path) -> Iterator[None]:
     connection_file.unlink(missing_ok=True)
     options: list[str | Path] = ["--listen", "127.0.0.1:0", "--connection-file", connection_file]
+    # A line for each request would bury the demo's own.
+    log_path = connection_file.with_name("server.log")
+    say(f"serving on 3 ranks, with the log in {log_path}")
     try:
-        with supervisor.start("mpiexec", "-n", "3", "idx-server", root, *options) as server:
+        with (
+            log_path.open("w") as log,
+            supervisor.start("mpiexec", "-n", "3", "idx-server", root, *options, log=log) as server,
+        ):
             supervisor.wait_until(lambda: connection_file.exists() or server.poll() is not None)
             if server.returncode is not None:
+                sys.stderr.write(log_path.read_text())
                 raise DemoError(f"the server ended with status {server.returncode} before it was ready")
             yield
     finally:
@@ -151,7 +159,6 @@ def demonstrate(supervisor: Supervisor, folder: Path) -> None:
     connection_file = folder / "connection.json"
     viewer: list[str | Path] = ["idx-viewer", "--connect", connection_file, DATASET, "--field", "v"]
     root.mkdir(parents=True, exist_ok=True)
-    say("serving on 3 ranks")
     with serve(supervisor, root, connection_file):
         say(f"simulating on 4 ranks into {root / DATASET}")
         with simulate(supervisor, root / DATASET, LIVE_RUN if has_display() else QUICK_RUN) as simulation:

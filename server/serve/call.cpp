@@ -44,8 +44,9 @@ void Call::end(const std::optional<Error>& failure) {
   const Record record = *std::exchange(record_, std::nullopt);
   const auto time = std::chrono::round<std::chrono::milliseconds>(std::chrono::steady_clock::now() - record.start);
   std::string line = client_ + " " + record.request + ": " + std::to_string(record.bytes) + " bytes, " +
-                     std::to_string(time.count()) + " ms, " + std::to_string(record.tasks) + " tasks";
-  if (!record.ranks.empty()) line += " on ranks " + ranks_text(record.ranks);
+                     std::to_string(time.count()) + " ms, " + std::to_string(record.tasks) +
+                     (record.tasks == 1 ? " task" : " tasks");
+  if (!record.ranks.empty()) line += (record.ranks.size() == 1 ? " on rank " : " on ranks ") + ranks_text(record.ranks);
   if (!failure) return log_info(line);
   line += "; " + std::string(failure->what()).substr(0, 2000);
   return failure->code() == ErrorCode::cancelled ? log_info(line) : log_warning(line);

@@ -105,6 +105,7 @@ def test_it_writes_two_pictures(folder):
         picture.unlink(missing_ok=True)
     result = run(sys.executable, DEMO, folder, env=NO_DISPLAY, timeout=300)
     assert result.stdout.splitlines() == [str(picture) for picture in pictures]
+    assert "view gray-scott.idx" in (folder / "server.log").read_text() and "[info]" not in result.stderr
     assert programs_using(folder) == {}
     assert min(detail_in(picture) for picture in pictures) > 0.05
     assert pictures[0].read_bytes() != pictures[1].read_bytes()
