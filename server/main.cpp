@@ -1,4 +1,5 @@
 #include <mpi.h>
+#include <openssl/crypto.h>
 
 #include <CLI/CLI.hpp>
 #include <atomic>
@@ -113,6 +114,8 @@ int run(int argc, char** argv, idx::Communicator& world) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  // OpenSSL would otherwise clean up at the exit, under gRPC's threads, which may still be using it.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   idx::command::share_one_heap();
   idx::server::keep_freed_memory();
   stop_on_signals();
