@@ -34,6 +34,7 @@ program s3d
   call idx_close(writer, status)
   call check(status)
   call MPI_Finalize()
+  deallocate (pressure, temp, u, yspecies)
 
 contains
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from e2e.manual.pages import CHECKOUT, PAGES, all_blocks, anchors_of, blocks_of, links_of, prose_of
 from e2e.manual.samples import write_samples, write_script, write_viewer_without_window
-from support.programs import run
+from support.programs import SANITIZED, run
 from support.server import Server
 from viewer.pictures import without_display
 
@@ -33,6 +33,8 @@ ADAPTED = {
     "--size 1280x720": "--size 320x180",
     "/scratch/me": ".",
 }
+if SANITIZED:
+    ADAPTED["mpifort "] = "mpifort -fsanitize=address,undefined "
 # What a page's commands must have made, where their exit status would not show it.
 RESULTS = {"options.md": "overview-0.npy", "first-steps.md": "surface.pdf"}
 

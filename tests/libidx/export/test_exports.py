@@ -1,5 +1,6 @@
 """idx read into .vti, .vtr, .h5 and .nc: opened by each format's own library, and converted back."""
 
+import os
 import resource
 import signal
 import subprocess
@@ -15,7 +16,7 @@ import vtk_grids
 import xarray
 from placed_samples import ROTATION, assert_holds, imported, mapped, mesh, midpoints
 from support.arrays import TYPES, assert_same, at_level, convert, damage_first_block, info, noise, step_folder
-from support.programs import error_line, run
+from support.programs import SANITIZED, error_line, run
 from support.server import Server
 from vtkmodules.vtkCommonCore import vtkDataArray
 
@@ -217,18 +218,21 @@ def test_a_failure_keeps_the_old_file(tmp_path, extension):
     out.write_text("old")
     before = set(tmp_path.iterdir())
     command = ["idx", "read", dataset, "--field", "data", "--memory-limit", "20kb", "--out", out]
+    # HDF5 never frees a file that it could not write.
+    environment = os.environ | {"LSAN_OPTIONS": "detect_leaks=0"} if extension in (".h5", ".nc") else None
     for limit in (10, 1000, 5000, 100_000, 255_000):
 
         def fill_the_disk(limit=limit):
             signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
             resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
-        assert "File too large" in error_line(*command, preexec_fn=fill_the_disk)
+        assert "File too large" in error_line(*command, preexec_fn=fill_the_disk, env=environment)
     damage_first_block(max(step_folder(dataset, 0).glob("*.bin")))
     assert "damaged" in error_line(*command)
     assert (out.read_text(), set(tmp_path.iterdir())) == ("old", before)
 
 
+@pytest.mark.skipif(SANITIZED, reason="most of the memory would be the sanitizer's")
 @pytest.mark.parametrize("extension", FORMATS)
 def test_a_result_larger_than_the_memory(tmp_path, extension):
     """The expression makes 128 MiB of float64 out of bytes."""

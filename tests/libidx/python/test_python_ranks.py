@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from samples import SOURCE, velocity
 from support.arrays import assert_same, read
-from support.programs import run
+from support.programs import SANITIZED, run
 
 PYTHON = (sys.executable, "-B", "-m", "mpi4py")
 
@@ -35,6 +35,7 @@ def test_the_end_of_a_script_loses_no_asynchronous_step(tmp_path, cases):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a limit on the address space")
+@pytest.mark.skipif(SANITIZED, reason="AddressSanitizer ends a process that is out of address space")
 def test_a_rank_without_room_for_a_message_fails_them_all(tmp_path):
     on_ranks(2, tmp_path, "multiple", "no_room")
 
